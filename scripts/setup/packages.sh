@@ -1,0 +1,38 @@
+# shellcheck shell=bash disable=SC2034
+# Every package that the scripts install. Add a name here and the next call installs it.
+# conda-forge entries are NAME or NAME=VERSION, where VERSION may be a prefix such as 19.
+
+DEBIAN_BUILD=(
+    build-essential
+    cmake
+    libcjson-dev
+    libcriterion-dev
+    libdlpack-dev
+    libonnx-dev
+    libonnx-testdata
+    libprotobuf-c-dev
+    libxxhash-dev
+    ninja-build
+    ocl-icd-opencl-dev
+    pkg-config
+    protobuf-c-compiler
+    spirv-tools
+)
+
+DEBIAN_TEST=(qemu-user)
+if [[ $(uname -m) != aarch64 ]]; then
+    DEBIAN_TEST+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+fi
+
+# clang-tidy cannot parse GCC's omp.h, hence libomp-dev.
+DEBIAN_LINT=(clang-format clang-tidy git libomp-dev shellcheck)
+PYPI_LINT=(mypy==2.5.0 numpy==2.4.6 ruff==0.17.8)
+
+# Debian 12's SPIR-V translator stops at LLVM 15, and none of its OpenCL drivers takes SPIR-V.
+CONDA_TOOLCHAIN=(llvmdev=19 llvm-spirv-19 libllvmspirv19 pocl-cpu=7.1 ocl-icd)
+
+# Installs conda-forge packages on a machine that has no conda tool.
+PYPI_RATTLER=(py-rattler==0.30.0)
+
+# PyPI's torch brings gigabytes of CUDA libraries. bench/peers.py names the engines to compare with.
+CONDA_BENCH=(python=3.11 pip onnx=1.22 pytorch-cpu=2.13 torchvision=0.28 transformers=5.17)
