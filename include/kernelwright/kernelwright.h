@@ -1,0 +1,9 @@
+/* Kernelwright compiles tensor programs and runs them. This header is the whole C API. */
+#ifndef KERNELWRIGHT_KERNELWRIGHT_H
+#define KERNELWRIGHT_KERNELWRIGHT_H
+
+#include <kernelwright/compiler.h>
+#include <kernelwright/runtime.h>
+#include <kernelwright/status.h>
+
+#endif

@@ -1,0 +1,60 @@
+/* Running a compiled program on the caller's tensors. */
+#ifndef KERNELWRIGHT_RUNTIME_H
+#define KERNELWRIGHT_RUNTIME_H
+
+#include <dlpack/dlpack.h>
+#include <kernelwright/status.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* DLPack's type code for booleans, which its older headers do not name. They take 8 bits. */
+#define KW_DL_BOOL 6
+
+/* A compiled model. It is immutable, so any number of threads may share it. */
+typedef struct kw_program kw_program;
+
+/* What a run changes: its tensors and its workspace. Each calling thread needs its own. */
+typedef struct kw_context kw_context;
+
+/* Destroy a program after its contexts. Every destroy function accepts NULL. */
+KW_API void kw_program_destroy(kw_program *program);
+
+KW_API kw_status kw_context_create(const kw_program *program, kw_context **out_context);
+KW_API void kw_context_destroy(kw_context *context);
+
+/* Sets an input for the runs that follow. The tensor is dense and row-major. Its shape is copied;
+ * its data is read by each run and must stay valid until the last one. */
+KW_API kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *tensor);
+
+/* Describes an output for the inputs that are set, with `data` NULL. A size that depends on
+ * tensor values is -1. The shape belongs to the context and lasts until an input is set. */
+KW_API kw_status kw_context_query_output(kw_context *context, int index, DLTensor *out_tensor);
+
+/* Has the runs that follow write an output into the caller's tensor, which may be an input's
+ * memory. NULL gives the output back to the context. */
+KW_API kw_status kw_context_set_output(kw_context *context, int index, const DLTensor *tensor);
+
+/* The bytes of workspace that a run takes for the inputs that are set. */
+KW_API kw_status kw_context_workspace_size(kw_context *context, size_t *out_size);
+
+/* Has runs on the CPU use the caller's memory, aligned to 64 bytes, as their workspace. NULL
+ * returns to the context's own. */
+KW_API kw_status kw_context_set_workspace(kw_context *context, void *memory, size_t size);
+
+KW_API kw_status kw_context_run(kw_context *context);
+
+/* An output of the last run, in host memory. What the context owns lasts until its next run. */
+KW_API kw_status kw_context_get_output(kw_context *context, int index, DLTensor *out_tensor);
+
+/* The same, but left where the program runs. It may be set as an input of any context on that
+ * device, this one included, and then never passes through the host. */
+KW_API kw_status kw_context_get_device_output(kw_context *context, int index, DLTensor *out_tensor);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

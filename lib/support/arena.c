@@ -1,0 +1,234 @@
+#include "support/arena.h"
+
+#include <limits.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    FIRST_BLOCK = 4096,
+    LARGEST_BLOCK = 1 << 20,
+    HUGE_PAGE = 2 << 20
+};
+
+typedef struct block {
+    struct block *next;
+} block;
+
+typedef struct cleanup {
+    struct cleanup *next;
+    void (*run)(void *);
+    void *object;
+} cleanup;
+
+struct kw_arena {
+    block *blocks;
+    char *cursor;
+    size_t room, next_size;
+    cleanup *cleanups;
+    cleanup *in_parent;
+};
+
+static _Thread_local jmp_buf *escape;
+
+static _Noreturn void out_of_memory(void)
+{
+    assert(escape && "allocation outside kw_protect");
+    longjmp(*escape, 1);
+}
+
+bool kw_protect(kw_diag *diag, bool (*work)(void *state), void *state)
+{
+    jmp_buf here;
+    jmp_buf *outer = escape;
+    if (setjmp(here)) {
+        escape = outer;
+        return kw_fail(diag, KW_OUT_OF_MEMORY, NULL, "out of memory");
+    }
+    escape = &here;
+    bool ok = work(state);
+    escape = outer;
+    return ok;
+}
+
+void *kw_heap_alloc(size_t size)
+{
+    if (size > (size_t)1 << 39)
+        return NULL;
+    /* Streaming through weights and activations is markedly faster on huge pages. */
+    bool huge = size >= HUGE_PAGE;
+    void *memory = NULL;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : KW_ALIGNMENT, size ? size : 1))
+        return NULL;
+    if (huge)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+}
+
+kw_arena *kw_arena_create(void)
+{
+    kw_arena *arena = kw_heap_alloc(sizeof *arena);
+    if (arena)
+        *arena = (kw_arena){.next_size = FIRST_BLOCK};
+    return arena;
+}
+
+static void destroy_child(void *arena)
+{
+    kw_arena_destroy(arena);
+}
+
+kw_arena *kw_arena_child(kw_arena *parent)
+{
+    kw_arena *child = kw_arena_create();
+    if (!child)
+        out_of_memory();
+    kw_arena_defer(parent, destroy_child, child);
+    child->in_parent = parent->cleanups;
+    return child;
+}
+
+void kw_arena_destroy(kw_arena *arena)
+{
+    if (!arena)
+        return;
+    if (arena->in_parent)
+        arena->in_parent->object = NULL;
+    for (cleanup *c = arena->cleanups; c; c = c->next) {
+        if (c->object)
+            c->run(c->object);
+    }
+    while (arena->blocks) {
+        block *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+    free(arena);
+}
+
+static char *add_block(kw_arena *arena, size_t size)
+{
+    block *added = size < SIZE_MAX / 2 ? kw_heap_alloc(size + KW_ALIGNMENT) : NULL;
+    if (!added)
+        return NULL;
+    added->next = arena->blocks;
+    arena->blocks = added;
+    return (char *)added + KW_ALIGNMENT;
+}
+
+static void *try_alloc(kw_arena *arena, size_t size)
+{
+    if (size > LARGEST_BLOCK / 4)
+        return add_block(arena, size);
+    size_t alignment = size >= KW_ALIGNMENT ? KW_ALIGNMENT : 16;
+    size_t gap = -(uintptr_t)arena->cursor & (alignment - 1);
+    if (!arena->cursor || gap + size > arena->room) {
+        size_t room = arena->next_size > size ? arena->next_size : size;
+        char *memory = add_block(arena, room);
+        if (!memory)
+            return NULL;
+        arena->cursor = memory;
+        arena->room = room;
+        gap = 0;
+        if (arena->next_size < LARGEST_BLOCK)
+            arena->next_size *= 2;
+    }
+    char *result = arena->cursor + gap;
+    arena->cursor = result + size;
+    arena->room -= gap + size;
+    return result;
+}
+
+static void *alloc_uninitialised(kw_arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    void *memory = __builtin_mul_overflow(count, size, &bytes) ? NULL : try_alloc(arena, bytes);
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+void *kw_alloc(kw_arena *arena, size_t count, size_t size)
+{
+    return memset(alloc_uninitialised(arena, count, size), 0, count * size);
+}
+
+void *kw_copy(kw_arena *arena, const void *source, size_t count, size_t size)
+{
+    void *memory = alloc_uninitialised(arena, count, size);
+    return count && size ? memcpy(memory, source, count * size) : memory;
+}
+
+void kw_arena_defer(kw_arena *arena, void (*run)(void *), void *object)
+{
+    cleanup *added = try_alloc(arena, sizeof *added);
+    if (!added) {
+        if (object)
+            run(object);
+        out_of_memory();
+    }
+    *added = (cleanup){arena->cleanups, run, object};
+    arena->cleanups = added;
+}
+
+char *kw_strndup(kw_arena *arena, const char *text, size_t length)
+{
+    char *copy = kw_alloc(arena, length + 1, 1);
+    return length ? memcpy(copy, text, length) : copy;
+}
+
+char *kw_strdup(kw_arena *arena, const char *text)
+{
+    return text ? kw_strndup(arena, text, strlen(text)) : NULL;
+}
+
+char *kw_vformat(kw_arena *arena, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t size = (size_t)kw_max64(vsnprintf(NULL, 0, format, measured), 0) + 1;
+    va_end(measured);
+    char *text = kw_alloc(arena, size, 1);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *kw_format(kw_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = kw_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *kw_vec_reserve(kw_arena *arena, void *items, int count, int *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    if (count > INT_MAX / 2)
+        out_of_memory();
+    int grown = count < 2 ? 4 : 2 * count;
+    void *moved = kw_alloc(arena, (size_t)grown, size);
+    *capacity = grown;
+    return count ? memcpy(moved, items, (size_t)count * size) : moved;
+}
+
+int kw_ints_find(const kw_ints *ints, int value)
+{
+    for (int i = 0; i < ints->count; i++) {
+        if (ints->items[i] == value)
+            return i;
+    }
+    return -1;
+}
+
+int kw_ints_add(kw_arena *arena, kw_ints *ints, int value)
+{
+    int found = kw_ints_find(ints, value);
+    if (found >= 0)
+        return found;
+    KW_PUSH(arena, *ints, value);
+    return ints->count - 1;
+}

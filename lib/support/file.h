@@ -1,0 +1,21 @@
+/* Reading files by mapping them, and writing them whole or not at all. */
+#ifndef KW_SUPPORT_FILE_H
+#define KW_SUPPORT_FILE_H
+
+#include "support/arena.h"
+
+typedef struct kw_bytes {
+    const void *data;
+    size_t size;
+} kw_bytes;
+
+/* The content stays valid as long as the arena. A pipe is read instead of mapped. */
+bool kw_map_file(kw_arena *arena, const char *path, kw_bytes *out_content, kw_diag *diag);
+
+/* Writes beside `path` and renames, so a failure keeps the old file. "-" is standard output. */
+bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag);
+
+/* The folder that holds `path`: "." when it names none. */
+const char *kw_folder_of(kw_arena *arena, const char *path);
+
+#endif

@@ -1,0 +1,104 @@
+#include "support/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Standard input, output and error. They are files in memory, so nothing can block on a pipe. */
+typedef struct streams {
+    int descriptors[3];
+} streams;
+
+const char *kw_find_program(kw_arena *arena, const char *name, const char *configured)
+{
+    static const char anchor = 0;
+    Dl_info info;
+    const char *holders[] = {dladdr(&anchor, &info) ? info.dli_fname : NULL, "/proc/self/exe"};
+    for (int i = 0; i < KW_COUNT(holders); i++) {
+        char *holder = holders[i] && strchr(holders[i], '/') ? realpath(holders[i], NULL) : NULL;
+        kw_arena_defer(arena, free, holder);
+        const char *path = holder ? kw_format(arena, "%s/../libexec/kernelwright/%s",
+                                              kw_folder_of(arena, holder), name)
+                                  : NULL;
+        if (path && !access(path, X_OK))
+            return path;
+    }
+    return configured && !access(configured, X_OK) ? configured : name;
+}
+
+static void close_streams(void *object)
+{
+    streams *s = object;
+    for (int i = 0; i < KW_COUNT(s->descriptors); i++) {
+        if (s->descriptors[i] >= 0)
+            close(s->descriptors[i]);
+        s->descriptors[i] = -1;
+    }
+}
+
+static bool open_streams(streams *s, kw_bytes input)
+{
+    for (int i = 0; i < KW_COUNT(s->descriptors); i++) {
+        s->descriptors[i] = memfd_create("kernelwright", MFD_CLOEXEC);
+        if (s->descriptors[i] < 0)
+            return false;
+    }
+    for (size_t done = 0; done < input.size;) {
+        ssize_t wrote = pwrite(s->descriptors[0], (const char *)input.data + done,
+                               input.size - done, (off_t)done);
+        if (wrote < 0)
+            return false;
+        done += (size_t)wrote;
+    }
+    return true;
+}
+
+static kw_bytes collect(kw_arena *arena, int descriptor)
+{
+    size_t size = (size_t)kw_max64(lseek(descriptor, 0, SEEK_END), 0), done = 0;
+    char *data = kw_alloc(arena, size + 1, 1);
+    for (ssize_t got = 1; done < size && got > 0; done += (size_t)kw_max64(got, 0))
+        got = pread(descriptor, data + done, size - done, (off_t)done);
+    return (kw_bytes){data, done};
+}
+
+/* Returns 0 or the number of the error. */
+static int spawn_and_wait(const char *const *arguments, const streams *s, int *out_status)
+{
+    posix_spawn_file_actions_t actions;
+    pid_t child;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error)
+        return error;
+    for (int i = 0; i < KW_COUNT(s->descriptors) && !error; i++)
+        error = posix_spawn_file_actions_adddup2(&actions, s->descriptors[i], i);
+    if (!error)
+        error =
+            posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    /* A host that ignores SIGCHLD leaves no status to collect; the output then has to tell. */
+    while (!error && waitpid(child, out_status, 0) < 0 && errno == EINTR)
+        continue;
+    return error;
+}
+
+bool kw_run_program(kw_arena *arena, const char *const *arguments, kw_bytes input,
+                    kw_bytes *out_output, kw_diag *diag)
+{
+    streams *s = KW_NEW(arena, streams);
+    *s = (streams){{-1, -1, -1}};
+    kw_arena_defer(arena, close_streams, s);
+    int status = 0, error = open_streams(s, input) ? spawn_and_wait(arguments, s, &status) : errno;
+    if (error)
+        return kw_fail(diag, KW_SYSTEM_ERROR, arguments[0], "cannot run the program: %s",
+                       strerror(error));
+    *out_output = collect(arena, s->descriptors[1]);
+    const char *complaint = collect(arena, s->descriptors[2]).data;
+    close_streams(s);
+    return !status ||
+           kw_fail(diag, KW_SYSTEM_ERROR, arguments[0], "the program failed: %s", complaint);
+}
