@@ -1,0 +1,73 @@
+/* What every importer takes and gives. */
+#ifndef KW_IMPORT_IMPORT_H
+#define KW_IMPORT_IMPORT_H
+
+#include "graph/build.h"
+#include "runtime/tensor.h"
+#include "support/file.h"
+
+typedef struct kw_named_size {
+    const char *name;
+    int64_t size;
+} kw_named_size;
+
+typedef KW_VEC(kw_named_size) kw_named_sizes;
+
+typedef struct kw_import_options {
+    const char *function;     /* or signature; NULL for the format's usual entry */
+    kw_named_sizes dims;      /* symbolic dimensions that are fixed */
+    KW_VEC(DLTensor) offered; /* by input; `data` is NULL where none is offered */
+    bool strict_symbolic_shapes, decompose, enable_shape_refinement, emit_async_entry_points;
+} kw_import_options;
+
+/* One of the source's operators, for `kwc info` and for listing all that is unsupported at once. */
+typedef struct kw_operator_use {
+    const char *name;
+    int count;
+    const char *refusal;          /* why it is unsupported, or NULL */
+    KW_VEC(const char *) refused; /* the locations of the nodes that are */
+} kw_operator_use;
+
+/* An output that a self-checking model compares with another, the expected value. */
+typedef struct kw_expectation {
+    const char *location;
+    int actual, expected; /* numbers of outputs; `expected` is -1 if `actual` is only printed */
+    bool is_exact;
+} kw_expectation;
+
+typedef struct kw_import {
+    kw_graph
+        *graph; /* empty, with folding on; its arena is the model's, and its diag takes errors */
+    kw_bytes content;   /* lasts as long as the model */
+    const char *name;   /* of the file, for messages */
+    const char *folder; /* of external weights; NULL if there is none */
+    const kw_import_options *options;
+
+    KW_VEC(kw_operator_use) operators;
+    KW_VEC(kw_expectation) expectations;
+    KW_VEC(const char *) functions; /* that `function` may name */
+    kw_map symbols;
+} kw_import;
+
+/* Counts a use of an operator. With a `refusal`, the import will fail with KW_UNSUPPORTED; the
+ * importer goes on, to find the other unsupported ones. The texts must outlive the model. */
+void kw_import_note(kw_import *import, const char *name, const char *location, const char *refusal);
+
+/* Fails with the list of all refusals, if there are any. */
+bool kw_import_check_refusals(const kw_import *import);
+
+/* The extent of an input's dimension that has this name: its fixed size, or its one symbol. */
+kw_expr kw_import_dimension(kw_import *import, const char *name, int axis);
+
+/* The value offered for an input, as a constant, or NULL. A run then checks that the input has it.
+ */
+kw_value *kw_import_fix_input(kw_import *import, int index);
+
+/* A format. `read` fills the graph, or returns false after an error. */
+typedef struct kw_format_reader {
+    const char *name;
+    bool (*recognises)(kw_bytes content);
+    bool (*read)(kw_import *import);
+} kw_format_reader;
+
+#endif

@@ -1,0 +1,130 @@
+/* Matrix products, attention, convolution and pooling. */
+#include "kernel/lower.h"
+
+#include <math.h>
+
+static kw_expr sum_of_products(kw_stage *stage, kw_dtype result, kw_expr a, kw_expr b)
+{
+    kw_dtype type = kw_compute_type(result);
+    return kw_stage_reduce(stage, KW_X_ADD, kw_mul(kw_cast(type, a), kw_cast(type, b)));
+}
+
+/* Starts the stage that computes slot `to`, and returns the sum. */
+static kw_expr multiply(kw_lowering *lowering, int a, int b, int to, bool transposed, kw_expr *at)
+{
+    kw_stage *stage = kw_lowering_map(lowering, to, at);
+    int last = stage->rank - 1;
+    kw_expr left[KW_MAX_RANK], right[KW_MAX_RANK];
+    memcpy(left, at, sizeof(kw_expr) * (size_t)stage->rank);
+    memcpy(right, at, sizeof(kw_expr) * (size_t)stage->rank);
+    left[last] = kw_stage_add_dim(stage, KW_REDUCTION, lowering->slots.items[a].shape.dims[last]);
+    right[last - !transposed] = left[last];
+    right[last - transposed] = at[last];
+    return sum_of_products(stage, lowering->slots.items[to].element,
+                           kw_lowering_load(lowering, a, left),
+                           kw_lowering_load(lowering, b, right));
+}
+
+void kw_lower_matmul(kw_lowering *lowering)
+{
+    kw_expr at[KW_MAX_RANK];
+    kw_expr sum = multiply(lowering, 0, 1, 2, false, at);
+    kw_lowering_store(lowering, KW_LAST(lowering->stages), 2, at, sum);
+}
+
+void kw_lower_attention(kw_lowering *lowering)
+{
+    const kw_attrs *attrs = &lowering->node->attrs;
+    int result = lowering->node->inputs.count;
+    kw_type type = lowering->slots.items[0];
+    int last = type.shape.rank - 1;
+    type.element = kw_compute_type(type.element);
+    type.shape.dims[last] = lowering->slots.items[1].shape.dims[last - 1];
+    int scores = kw_lowering_temporary(lowering, type),
+        weights = kw_lowering_temporary(lowering, type);
+
+    kw_expr at[KW_MAX_RANK];
+    kw_expr score =
+        kw_mul(multiply(lowering, 0, 1, scores, true, at), kw_cast(type.element, attrs->body));
+    kw_expr never = kw_like(score, -INFINITY);
+    if (result == 4) {
+        kw_expr mask = kw_lowering_load(lowering, 3, at);
+        score = mask->type == KW_BOOL ? kw_select(mask, score, never)
+                                      : kw_add(score, kw_cast(type.element, mask));
+    }
+    if (attrs->flags & KW_ATTENTION_CAUSAL)
+        score = kw_select(kw_le(at[last], at[last - 1]), score, never);
+    kw_lowering_store(lowering, KW_LAST(lowering->stages), scores, at, score);
+    kw_lowering_softmax(lowering, scores, weights, 1U << last, attrs->flags & KW_SOFTMAX_SAFE);
+    kw_expr sum = multiply(lowering, weights, 2, result, false, at);
+    kw_lowering_store(lowering, KW_LAST(lowering->stages), result, at, sum);
+}
+
+/* Returns the slot of the input with its padding, so that a window reads without a guard. */
+static int pad_input(kw_lowering *lowering, kw_expr fill)
+{
+    const kw_window *window = &lowering->node->attrs.window;
+    kw_type input = lowering->slots.items[0], type = input;
+    bool needed = false;
+    for (int i = 0; i < window->rank; i++) {
+        const struct kw_window_axis *axis = &window->axes[i];
+        type.shape.dims[i + 1] = kw_add(input.shape.dims[i + 1], kw_add(axis->before, axis->after));
+        needed |= !kw_is(axis->before, 0) || !kw_is(axis->after, 0);
+    }
+    if (!needed)
+        return 0;
+    int slot = kw_lowering_temporary(lowering, type);
+    kw_expr at[KW_MAX_RANK], from[KW_MAX_RANK];
+    kw_stage *stage = kw_lowering_map(lowering, slot, at);
+    for (int d = 0; d < type.shape.rank; d++)
+        from[d] = d && d <= window->rank ? kw_sub(at[d], window->axes[d - 1].before) : at[d];
+    kw_lowering_store(lowering, stage, slot, at, kw_load_or(lowering->pool, &input, 0, from, fill));
+    return slot;
+}
+
+/* Adds the window's dimensions, and sets the subscripts that they read. */
+static void slide(const kw_window *window, kw_stage *stage, const kw_expr *at, kw_expr *from,
+                  kw_expr *taps)
+{
+    from[0] = at[0];
+    for (int i = 0; i < window->rank; i++) {
+        const struct kw_window_axis *axis = &window->axes[i];
+        taps[i + 1] = kw_stage_add_dim(stage, KW_REDUCTION, axis->size);
+        from[i + 1] =
+            kw_add(kw_muli(at[i + 1], axis->stride), kw_muli(taps[i + 1], axis->dilation));
+    }
+}
+
+void kw_lower_conv(kw_lowering *lowering)
+{
+    const kw_attrs *attrs = &lowering->node->attrs;
+    int input = pad_input(lowering, NULL), last = attrs->window.rank + 1;
+    kw_shape weights = lowering->slots.items[1].shape;
+    kw_expr at[KW_MAX_RANK], from[KW_MAX_RANK], taps[KW_MAX_RANK];
+    kw_stage *stage = kw_lowering_map(lowering, 2, at);
+    slide(&attrs->window, stage, at, from, taps);
+    taps[0] = at[last];
+    taps[last] = kw_stage_add_dim(stage, KW_REDUCTION, weights.dims[last]);
+    kw_expr group = attrs->groups > 1
+                        ? kw_floordiv(at[last], kw_floordivi(weights.dims[0], attrs->groups))
+                        : kw_like(at[last], 0);
+    from[last] = kw_add(kw_mul(group, weights.dims[last]), taps[last]);
+    kw_expr sum =
+        sum_of_products(stage, attrs->type.element, kw_lowering_load(lowering, input, from),
+                        kw_lowering_load(lowering, 1, taps));
+    kw_lowering_store(lowering, stage, 2, at, sum);
+}
+
+void kw_lower_pool(kw_lowering *lowering)
+{
+    const kw_attrs *attrs = &lowering->node->attrs;
+    kw_dtype type = lowering->slots.items[0].element;
+    int input = pad_input(lowering, kw_identity(lowering->pool, attrs->combiner, type)),
+        last = attrs->window.rank + 1;
+    kw_expr at[KW_MAX_RANK], from[KW_MAX_RANK], taps[KW_MAX_RANK];
+    kw_stage *stage = kw_lowering_map(lowering, 1, at);
+    slide(&attrs->window, stage, at, from, taps);
+    from[last] = at[last];
+    kw_expr value = kw_cast(kw_compute_type(type), kw_lowering_load(lowering, input, from));
+    kw_lowering_store(lowering, stage, 1, at, kw_stage_reduce(stage, attrs->combiner, value));
+}
