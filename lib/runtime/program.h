@@ -1,0 +1,99 @@
+/* Programs, contexts, and the backends that run them. */
+#ifndef KW_RUNTIME_PROGRAM_H
+#define KW_RUNTIME_PROGRAM_H
+
+#include "runtime/plan.h"
+#include "runtime/tensor.h"
+
+/* Memory where kernels run: a host address, or a handle of the device's. */
+typedef struct kw_memory {
+    void *handle;
+    size_t size;
+} kw_memory;
+
+/* A dispatch, with everything evaluated. */
+typedef struct kw_call {
+    int kernel;
+    void *const *buffers;
+    const int64_t *symbols; /* the kernel's own */
+    int64_t groups, scratch_bytes, work;
+} kw_call;
+
+/* Functions report failure in the context's diag. Sizes are above 0. */
+typedef struct kw_backend {
+    DLDeviceType device;
+    bool (*open)(kw_context *context);
+    bool (*allocate)(kw_context *context, size_t size, void **out_handle);
+    void (*release)(void *handle);
+    bool (*write)(kw_context *context, void *handle, const void *source, size_t size);
+    bool (*read)(kw_context *context, void *destination, void *handle, size_t size);
+    bool (*copy)(kw_context *context, void *to, void *from, size_t size);
+    bool (*dispatch)(kw_context *context, const kw_call *call);
+    /* Calls `walk`, which makes the run's dispatches. */
+    bool (*run)(kw_context *context, bool (*walk)(kw_context *context));
+    /* Waits for the dispatches so far. */
+    bool (*finish)(kw_context *context);
+} kw_backend;
+
+struct kw_program {
+    kw_arena *arena;
+    const kw_plan *plan;
+    const kw_backend *backend;
+    void *code;     /* the backend's */
+    void **weights; /* handles, by buffer */
+    int threads, device;
+    bool wants_workspace; /* from the caller, instead of allocating one */
+};
+
+/* A tensor of the caller's, or an output that the context owns. */
+typedef struct kw_binding {
+    DLTensor tensor;
+    int64_t shape[KW_MAX_RANK];
+    bool is_set;
+    kw_memory own, spare; /* where kernels find it, when that is not the caller's memory */
+    kw_memory on_host;    /* an owned output, fetched from the device */
+    DLTensor result;
+    int64_t result_shape[KW_MAX_RANK], query_shape[KW_MAX_RANK];
+} kw_binding;
+
+/* Called before and after each dispatch, with the device idle. False ends the run. */
+typedef bool kw_observer(void *state, kw_context *context, const kw_step *step, bool after);
+
+struct kw_context {
+    kw_arena *arena;
+    const kw_program *program;
+    void *state; /* the backend's */
+    kw_diag diag;
+    kw_binding *inputs, *outputs;
+    int64_t *symbols;
+    bool is_sized; /* symbols and slot sizes follow the inputs */
+    bool has_run;
+    size_t *slot_sizes, arena_bytes, scratch_bytes;
+    kw_memory *slots, workspace, callers_workspace, scratch, fault;
+    char *thread_scratch; /* `scratch_bytes` for each thread of the host */
+    void **slot_handles;
+    void **handles; /* by buffer */
+    void **call_buffers;
+    int64_t *call_symbols;
+    kw_observer *observer;
+    void *observer_state;
+};
+
+/* Makes `memory` hold at least `size` bytes. Its content is lost if it grows. */
+bool kw_context_reserve(kw_context *context, kw_memory *memory, size_t size);
+
+/* Binds symbols from the inputs' shapes, runs the plan's checks and sizes the arena. */
+bool kw_context_size(kw_context *context);
+
+bool kw_context_run_checks(kw_context *context);
+bool kw_context_run_steps(kw_context *context);
+
+/* Kernels that are host functions; `code` is an array of them. */
+typedef void kw_cpu_kernel(void *const *buffers, const int64_t *symbols, void *scratch,
+                           int64_t first_group, int64_t end_group);
+extern const kw_backend kw_cpu_backend;
+
+/* The cores that this process may use. */
+int kw_available_cores(void);
+
+#endif
