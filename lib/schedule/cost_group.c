@@ -1,0 +1,344 @@
+/* The cost of a workgroup tile, and the search for the cheapest. It counts what producers
+ * recompute, what comes from beyond the cache and how often, and how evenly threads are loaded. */
+#include "schedule/cost.h"
+#include "schedule/dims.h"
+
+#include <math.h>
+
+enum {
+    GROUP_CYCLES = 150,
+    DISPATCH_CYCLES = 600,
+    SHARING_CYCLES = 2500,
+    MAX_CANDIDATES = 64
+};
+
+/* How a stage uses one buffer, over all its accesses. */
+typedef struct use {
+    int slot;
+    kw_role role;
+    bool is_inner;
+    uint64_t dims;
+    double element_bytes;
+    /* Per subscript: how far each dimension moves it, or -1 if not linearly; and how far apart
+     * the accesses lie. */
+    double steps[KW_MAX_RANK][KW_MAX_DIMS], low[KW_MAX_RANK], high[KW_MAX_RANK];
+    double extents[KW_MAX_RANK], total_bytes;
+    int rank;
+    int producer_dims[KW_MAX_RANK]; /* for a store to a local buffer */
+    double bytes;                   /* in one workgroup, for the tile being costed */
+} use;
+
+typedef struct model {
+    const kw_scheduler *scheduler;
+    const kw_kernel *kernel;
+    const kw_tile_profile *profiles;
+    double extents[KW_MAX_STAGES][KW_MAX_DIMS];
+    KW_VEC(use) uses[KW_MAX_STAGES];
+    double (*regions)[KW_MAX_RANK]; /* by slot */
+} model;
+
+static void note_access(model *m, int s, const kw_access *access, int guess)
+{
+    const kw_stage *stage = m->kernel->stages.items[s];
+    const int64_t origin[KW_MAX_VARS] = {0}, *symbols = m->scheduler->guesses[guess];
+    kw_expr e = access->e;
+    use *u = NULL;
+    KW_EACH (known, m->uses[s])
+        u = known->slot == e->value.i ? known : u;
+    bool is_new = !u;
+    if (is_new) {
+        KW_PUSH(m->scheduler->arena, m->uses[s],
+                (use){(int)e->value.i, access->role, .element_bytes = kw_dtype_size(e->type),
+                      .rank = e->count - 1});
+        u = &KW_LAST(m->uses[s]);
+    }
+    u->is_inner |= access->is_inner;
+    u->dims |= e->vars;
+    u->total_bytes = u->element_bytes;
+    for (int c = 0; c < u->rank; c++) {
+        kw_expr subscript = e->args[c + 1];
+        bool gathers = subscript->contents & KW_HAS_LOAD;
+        double start = gathers ? 0 : (double)kw_evaluate(subscript, symbols, origin).i;
+        u->low[c] = is_new ? start : fmin(u->low[c], start);
+        u->high[c] = is_new ? start : fmax(u->high[c], start);
+        u->extents[c] =
+            kw_guess(m->scheduler, m->kernel->buffers.items[u->slot].type.shape.dims[c], guess);
+        u->total_bytes *= u->extents[c];
+        u->producer_dims[c] = kw_subscript_dim(stage, subscript);
+        for (int d = 0; d < stage->rank; d++) {
+            kw_expr stride = !kw_reads_var(subscript, d) ? kw_like(subscript, 0)
+                             : gathers                   ? NULL
+                                       : kw_stride(subscript, kw_stage_var(stage, d));
+            bool linear =
+                stride && (kw_is_const(stride) || (u->role != KW_ROLE_LOCAL && !stride->vars));
+            double step = linear ? fabs((double)kw_evaluate(stride, symbols, NULL).i) : -1;
+            u->steps[c][d] = is_new || !u->steps[c][d] || u->steps[c][d] == step ? step
+                             : step                                              ? -1
+                                                                                 : u->steps[c][d];
+        }
+    }
+}
+
+static model make_model(const kw_scheduler *scheduler, const kw_kernel *kernel,
+                        const kw_tile_profile *profiles, int guess)
+{
+    model m = {scheduler, kernel, profiles,
+               .regions =
+                   kw_alloc(scheduler->arena, (size_t)kernel->buffers.count, sizeof *m.regions)};
+    for (int s = 0; s < kernel->stages.count; s++) {
+        const kw_stage *stage = kernel->stages.items[s];
+        for (int d = 0; d < stage->rank; d++)
+            m.extents[s][d] = kw_guess(scheduler, stage->dims[d].extent, guess);
+        kw_accesses accesses = kw_stage_accesses(kernel, stage);
+        KW_EACH (access, accesses)
+            note_access(&m, s, access, guess);
+    }
+    return m;
+}
+
+static double span(const use *u, int c, const double *sizes, int rank)
+{
+    double size = 1 + u->high[c] - u->low[c];
+    for (int d = 0; d < rank; d++) {
+        if (u->steps[c][d] < 0)
+            return u->extents[c];
+        size += u->steps[c][d] * (sizes[d] - 1);
+    }
+    return fmin(size, u->extents[c]);
+}
+
+typedef struct tally {
+    double compute;
+    double local_bytes;
+    double working_bytes; /* what the busiest stage reads more than once, besides local buffers */
+    double reread_bytes;  /* what then comes from further away, if that does not fit */
+} tally;
+
+/* Finds a producer's sizes from the region of its buffer. */
+static void size_producer(model *m, int s, double *sizes, tally *t)
+{
+    const kw_stage *stage = m->kernel->stages.items[s];
+    memcpy(sizes, m->extents[s], sizeof m->extents[s]);
+    KW_EACH (u, m->uses[s]) {
+        if (u->slot != stage->stores.items[0].slot)
+            continue;
+        double bytes = u->element_bytes;
+        for (int c = 0; c < u->rank; c++) {
+            int d = u->producer_dims[c];
+            bool is_whole = d < 0 || stage->dims[d].unrolled;
+            bytes *= is_whole ? u->extents[c] : m->regions[u->slot][c];
+            if (!is_whole)
+                sizes[d] = fmin(sizes[d], m->regions[u->slot][c]);
+        }
+        t->local_bytes += bytes;
+        t->reread_bytes += 2 * bytes;
+    }
+}
+
+static void add_stage(model *m, int s, const double *sizes, tally *t)
+{
+    const kw_stage *stage = m->kernel->stages.items[s];
+    const kw_tile_profile *p = &m->profiles[s];
+    double width = p->lanes * p->vectors,
+           panels = p->lane_dim < 0 ? 1 : ceil(sizes[p->lane_dim] / width), working = 0;
+    /* A region that cuts through a panel of packed weights has to gather them. */
+    bool cuts = p->packs && sizes[p->lane_dim] < m->extents[s][p->lane_dim] &&
+                fmod(sizes[p->lane_dim], width) > 0;
+    t->compute += kw_box_cycles(p, stage, sizes, p->vectors) * (cuts ? 16 : 1);
+    KW_EACH (u, m->uses[s]) {
+        double points = u->high[0] > u->low[0] ? INFINITY : 1;
+        for (int d = 0; d < stage->rank; d++)
+            points *= u->dims & KW_BIT(d) ? sizes[d] : 1;
+        u->bytes = u->element_bytes;
+        for (int c = 0; c < u->rank; c++) {
+            double size = span(u, c, sizes, stage->rank);
+            u->bytes *= u->role == KW_ROLE_LOCAL ? size : fmin(size, points);
+            if (u->role == KW_ROLE_LOCAL && u->slot != stage->stores.items[0].slot)
+                m->regions[u->slot][c] = fmax(m->regions[u->slot][c], size);
+        }
+        if (!u->is_inner || p->streamed <= 0 || p->slides)
+            continue;
+        bool by_vector = u->dims & KW_BIT(p->lane_dim);
+        working += u->role == KW_ROLE_LOCAL ? 0 : by_vector ? u->bytes / panels : u->bytes;
+        t->reread_bytes += by_vector ? 0 : u->bytes * (panels - 1);
+    }
+    t->working_bytes = fmax(t->working_bytes, working);
+}
+
+/* Bytes from beyond the cache, over all workgroups. */
+static double count_traffic(const model *m, const tally *t, double groups, const double *counts,
+                            const int64_t *tile)
+{
+    const kw_stage *root = kw_kernel_root(m->kernel);
+    double room = 0.75 * (double)m->scheduler->machine->cache_bytes - t->local_bytes -
+                  t->working_bytes,
+           shared = 0, traffic = 0;
+    int fastest = root->rank - 1, last = m->kernel->stages.count - 1;
+    while (fastest > 0 && !tile[fastest])
+        fastest--;
+    for (int s = 0; s <= last; s++) {
+        KW_EACH (u, m->uses[s])
+            shared += u->role != KW_ROLE_LOCAL && groups * u->bytes > 1.9 * u->total_bytes
+                          ? u->total_bytes
+                          : 0;
+    }
+    for (int s = 0; s <= last; s++) {
+        KW_EACH (u, m->uses[s]) {
+            double bytes = u->role == KW_ROLE_LOCAL ? 0 : groups * u->bytes;
+            bool again = false;
+            for (int earlier = 0; earlier < s; earlier++) {
+                KW_EACH (other, m->uses[earlier])
+                    again |= other->slot == u->slot;
+            }
+            if (again && u->bytes <= room)
+                continue;
+            if (shared <= room + t->working_bytes && room > 0)
+                bytes = fmin(bytes, u->total_bytes * m->scheduler->threads);
+            else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0)
+                bytes = fmin(bytes,
+                             fmax(bytes / counts[fastest], u->total_bytes * m->scheduler->threads));
+            traffic += bytes * (u->role == KW_ROLE_WRITE    ? 1.5
+                                : u->role == KW_ROLE_WEIGHT ? 0.6
+                                                            : 1);
+        }
+    }
+    double needed = t->local_bytes + t->working_bytes;
+    return traffic + (room < 0 ? groups * t->reread_bytes * fmin(-2 * room / needed, 1) : 0);
+}
+
+static double estimate(model *m, const int64_t *tile)
+{
+    const kw_machine *machine = m->scheduler->machine;
+    int last = m->kernel->stages.count - 1;
+    double sizes[KW_MAX_DIMS], counts[KW_MAX_DIMS], groups = 1, fill = 1;
+    memset(m->regions, 0, (size_t)m->kernel->buffers.count * sizeof *m->regions);
+    for (int d = 0; d < kw_kernel_root(m->kernel)->rank; d++) {
+        sizes[d] = tile[d] ? fmin((double)tile[d], m->extents[last][d]) : m->extents[last][d];
+        counts[d] = ceil(m->extents[last][d] / sizes[d]);
+        groups *= counts[d];
+        fill *= m->extents[last][d] / (counts[d] * sizes[d]);
+    }
+    tally t = {0};
+    for (int s = last; s >= 0; s--) {
+        if (s < last)
+            size_producer(m, s, sizes, &t);
+        add_stage(m, s, sizes, &t);
+    }
+    double far_locals =
+        t.local_bytes > (double)machine->near_bytes ? t.local_bytes / machine->cache_bandwidth : 0;
+    double each = t.compute + 0.5 * far_locals +
+                  count_traffic(m, &t, groups, counts, tile) / groups / machine->memory_bandwidth +
+                  GROUP_CYCLES * (last + 1);
+    double alone = each * groups * (0.2 + 0.8 * fill), threads = m->scheduler->threads;
+    double shared = fmin(each * ceil(groups / threads), fmax(alone / threads + each / 2, each)) +
+                    0.08 * each + SHARING_CYCLES;
+    return DISPATCH_CYCLES +
+           (threads > 1 ? fmin(alone, fmax(shared, alone / threads + 0.08 * each)) : alone);
+}
+
+typedef struct search {
+    model models[KW_GUESSES];
+    int model_count;
+    int64_t candidates[KW_MAX_DIMS][MAX_CANDIDATES];
+    int candidate_counts[KW_MAX_DIMS];
+} search;
+
+static double cost_of(search *s, const int64_t *tile)
+{
+    const kw_stage *root = kw_kernel_root(s->models[0].kernel);
+    double product = 1;
+    for (int i = 0; i < s->model_count; i++)
+        product *= estimate(&s->models[i], tile);
+    /* A symbolic size may be far larger than any guess, so it is tiled unless that clearly loses.
+     */
+    for (int d = 0; d < root->rank; d++)
+        product *=
+            s->candidate_counts[d] && !tile[d] && !kw_is_const(root->dims[d].extent) ? 1.25 : 1;
+    return pow(product, 1.0 / s->model_count);
+}
+
+static void add_candidate(search *s, int d, int64_t size, int64_t limit)
+{
+    size = size >= limit ? 0 : size;
+    for (int i = 0; i < s->candidate_counts[d]; i++) {
+        if (s->candidates[d][i] == size)
+            return;
+    }
+    if (s->candidate_counts[d] < MAX_CANDIDATES)
+        s->candidates[d][s->candidate_counts[d]++] = size;
+}
+
+static void list_candidates(search *s, const kw_stage *root, const kw_tile_profile *p, int d)
+{
+    kw_expr extent = root->dims[d].extent;
+    int64_t unit = d == p->lane_dim ? p->lanes * (p->packs ? p->vectors : 1) : 1;
+    bool is_row = p->row_dims && d == 63 - __builtin_clzll(p->row_dims);
+    int64_t rows = is_row ? kw_max64(kw_most_rows(p, p->vectors), 1) : 1;
+    add_candidate(s, d, unit, extent->high);
+    add_candidate(s, d, 0, extent->high);
+    for (int64_t n = 1; n < extent->high && n <= 1 << 20; n += kw_max64(n / 3, 1)) {
+        int64_t size = kw_is_const(extent) ? kw_ceil_div(extent->value.i, n + 1)
+                                           : kw_floor_power(n) * unit * rows;
+        add_candidate(s, d, kw_round_up(size, unit), extent->high);
+        if (size > rows)
+            add_candidate(s, d, kw_round_up(size, d == p->lane_dim ? p->lanes * p->vectors : rows),
+                          extent->high);
+    }
+    for (int64_t size = 2 * unit; size <= 16 * unit; size *= 2)
+        add_candidate(s, d, size, extent->high);
+}
+
+/* Improves one dimension at a time until none improves. */
+static double descend(search *s, int rank, int64_t *tile)
+{
+    double least = cost_of(s, tile);
+    bool improved = true;
+    for (int round = 0; improved && round < 4; round++) {
+        improved = false;
+        for (int d = 0; d < rank; d++) {
+            int64_t best = tile[d];
+            for (int i = 0; i < s->candidate_counts[d]; i++) {
+                tile[d] = s->candidates[d][i];
+                double cost = cost_of(s, tile);
+                if (cost < least * 0.9999) {
+                    least = cost;
+                    best = tile[d];
+                    improved = true;
+                }
+            }
+            tile[d] = best;
+        }
+    }
+    return least;
+}
+
+void kw_choose_workgroup_tile(const kw_scheduler *scheduler, const kw_kernel *kernel,
+                              const kw_tile_profile *profiles, kw_schedule *schedule)
+{
+    const kw_stage *root = kw_kernel_root(kernel);
+    const kw_tile_profile *profile = &profiles[kernel->stages.count - 1];
+    search s = {.model_count = 1};
+    KW_EACH (buffer, kernel->buffers)
+        s.model_count = kw_shape_is_static(&buffer->type.shape) ? s.model_count : KW_GUESSES;
+    for (int guess = 0; guess < s.model_count; guess++)
+        s.models[guess] = make_model(scheduler, kernel, profiles, guess);
+    for (int d = 0; d < root->rank; d++) {
+        if (kw_outer_dims(root) & KW_BIT(d) && !root->dims[d].unrolled)
+            list_candidates(&s, root, profile, d);
+    }
+    /* From the whole, from thin panels, and from single rows. */
+    schedule->cycles = INFINITY;
+    for (int start = 0; start < 3; start++) {
+        int64_t tile[KW_MAX_DIMS] = {0};
+        for (int d = 0; d < root->rank; d++) {
+            bool thin = start == 1 ? !(profile->row_dims & KW_BIT(d))
+                                   : start == 2 && d != profile->lane_dim;
+            tile[d] = thin && s.candidate_counts[d] ? s.candidates[d][0] : 0;
+        }
+        double cycles = descend(&s, root->rank, tile);
+        if (cycles < schedule->cycles) {
+            schedule->cycles = cycles;
+            memcpy(schedule->tile, tile, sizeof tile);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+/* The cost of a register tile. */
+#include "schedule/cost.h"
+
+#include <math.h>
+
+/* Rows a page apart fall in one cache set, and each row at a symbolic distance takes a register. */
+enum {
+    MOST_ROWS = 14,
+    MOST_AWKWARD_ROWS = 7,
+    PAGE = 4096
+};
+
+static uint64_t find_row_dims(const kw_stage *stage, const kw_accesses *accesses, int lane_dim)
+{
+    uint64_t others = kw_stage_dims_of(stage, KW_PARALLEL) & ~(lane_dim < 0 ? 0 : KW_BIT(lane_dim)),
+             sharing = 0;
+    KW_EACH (access, *accesses) {
+        if (access->is_inner && lane_dim >= 0 && kw_reads_var(access->e, lane_dim))
+            sharing |= others & ~access->e->vars;
+    }
+    return sharing ? sharing : others;
+}
+
+/* Whether a step along a reduction dimension moves as far as one along a row dimension, or less. */
+static bool slides(const kw_stage *stage, const kw_access *access, uint64_t row_dims)
+{
+    uint64_t reductions = kw_stage_dims_of(stage, KW_REDUCTION), short_ones = 0;
+    for (int d = 0; d < stage->rank; d++)
+        short_ones |= reductions & KW_BIT(d) && stage->dims[d].extent->high <= 8 ? KW_BIT(d) : 0;
+    return reductions && reductions == short_ones && access->e->vars & row_dims &&
+           access->e->vars & reductions;
+}
+
+static bool has_awkward_rows(const kw_stage *stage, const kw_access *access, uint64_t row_dims)
+{
+    int dim = 63 - __builtin_clzll(row_dims);
+    int64_t stride = kw_access_stride(access, stage, dim);
+    if (access->role == KW_ROLE_LOCAL) {
+        kw_expr row =
+            stage->dims[63 - __builtin_clzll(kw_stage_dims_of(stage, KW_REDUCTION) | 1)].extent;
+        stride = kw_is_const(row) ? row->value.i : KW_IRREGULAR;
+    }
+    return stride == KW_IRREGULAR ||
+           (stride && stride * kw_dtype_size(access->e->type) % PAGE == 0);
+}
+
+kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kernel,
+                                const kw_stage *stage, int lane_dim, int lanes)
+{
+    kw_accesses accesses = kw_stage_accesses(kernel, stage);
+    kw_tile_profile p = {machine,
+                         lane_dim,
+                         lanes,
+                         1,
+                         find_row_dims(stage, &accesses, lane_dim),
+                         stage->accumulator_count,
+                         .row_limit = MOST_ROWS};
+    bool reduces_lanes = lane_dim >= 0 && stage->dims[lane_dim].kind == KW_REDUCTION;
+    kw_expr factors[2];
+    for (int k = 0; k < stage->accumulator_count; k++)
+        p.operations += kw_expr_cost(stage->accumulators[k].input) +
+                        kw_expr_cost(stage->accumulators[k].combine);
+    p.operations -= kw_stage_factors(stage, factors) && machine->has_fma;
+    KW_EACH (store, stage->stores)
+        p.epilogue += 0.4 * kw_expr_cost(store->value);
+    p.epilogue += reduces_lanes ? 6 : 0;
+    KW_EACH (access, accesses) {
+        double cost = kw_access_cost(access, stage,
+                                     reduces_lanes && !access->is_inner ? -1 : lane_dim, lanes);
+        bool by_row = access->e->vars & p.row_dims,
+             by_vector = lane_dim >= 0 && kw_reads_var(access->e, lane_dim);
+        if (!access->is_inner) {
+            p.epilogue += access->is_store ? cost : (cost - 1) / machine->load_units;
+            continue;
+        }
+        p.operations -= 1;
+        p.loads[by_row][by_vector] += cost;
+        p.streamed += by_vector && !by_row ? lanes * kw_dtype_size(access->e->type) : 0;
+        p.slides |= by_vector && !reduces_lanes && slides(stage, access, p.row_dims);
+        p.packs |= kw_can_pack(access, stage, lane_dim);
+        if (by_row && has_awkward_rows(stage, access, p.row_dims))
+            p.row_limit = MOST_AWKWARD_ROWS;
+    }
+    p.operations = fmax(p.operations, 1);
+    return p;
+}
+
+int kw_most_rows(const kw_tile_profile *p, int vectors)
+{
+    if (!p->accumulators)
+        return 1;
+    int spare = p->machine->registers - 1 - (p->loads[0][1] > 0 ? vectors : 0) -
+                (p->operations > 1 || p->slides ? 3 : 0);
+    int rows = spare / (vectors * (p->accumulators + p->slides));
+    return (int)kw_min64(rows, p->streamed > 0 || p->slides ? p->row_limit : 4);
+}
+
+double kw_tile_cycles(const kw_tile_profile *p, double rows, double vectors, double depth)
+{
+    const kw_machine *m = p->machine;
+    if (!p->accumulators)
+        return rows * vectors * p->epilogue + 0.5;
+    double own = p->loads[1][1] * vectors * (p->slides ? (rows + 2) / 2.5 : rows);
+    double loads =
+        (p->loads[0][0] + p->loads[0][1] * vectors + p->loads[1][0] * rows + own) / m->load_units;
+    double panel = p->streamed * vectors * depth;
+    double stream = 2 * panel <= (double)m->near_bytes
+                        ? 0
+                        : p->streamed * vectors /
+                              (3 * panel <= 2 * (double)m->cache_bytes ? m->cache_bandwidth
+                                                                       : m->memory_bandwidth);
+    double step = fmax(fmax(rows * vectors * p->operations / m->fma_units, m->fma_latency),
+                       fmax(loads, stream));
+    return depth * (step + 0.1 * (loads + stream) + 0.1) + rows * vectors * p->epilogue + 8;
+}
+
+double kw_box_cycles(const kw_tile_profile *p, const kw_stage *stage, const double *sizes,
+                     int vectors)
+{
+    double rows = 1, repeats = 1, depth = 1, width = 1;
+    for (int d = 0; d < stage->rank; d++) {
+        double size = d == p->lane_dim ? ceil(sizes[d] / p->lanes) : sizes[d];
+        if (stage->dims[d].kind == KW_REDUCTION)
+            depth *= d == p->lane_dim ? ceil(size / vectors) : size;
+        else if (d == p->lane_dim)
+            width = size;
+        else
+            *(p->row_dims & KW_BIT(d) ? &rows : &repeats) *= size;
+    }
+    if (p->lane_dim >= 0 && stage->dims[p->lane_dim].kind == KW_REDUCTION)
+        width = vectors;
+    double passes = ceil(rows / fmax(kw_most_rows(p, vectors), 1)), tail = fmod(width, vectors);
+    double cycles = floor(width / vectors) * kw_tile_cycles(p, rows / passes, vectors, depth);
+    return repeats * passes *
+           (cycles + (tail > 0 ? kw_tile_cycles(p, rows / passes, tail, depth) : 0));
+}

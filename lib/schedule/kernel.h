@@ -1,0 +1,65 @@
+/* A kernel: a few stages that run as one dispatch. The last one, its root, writes its results.
+ * Each of the others writes one local buffer, of which a workgroup computes just the region that
+ * its tile of the root needs. */
+#ifndef KW_SCHEDULE_KERNEL_H
+#define KW_SCHEDULE_KERNEL_H
+
+#include "schedule/flow.h"
+
+enum {
+    KW_MAX_STAGES = 12
+};
+
+typedef enum kw_role {
+    KW_ROLE_WEIGHT,
+    KW_ROLE_READ,
+    KW_ROLE_WRITE,
+    KW_ROLE_LOCAL
+} kw_role;
+
+/* A local buffer has its dimensions in memory order. Any other has one. */
+typedef struct kw_kernel_buffer {
+    kw_type type;
+    kw_role role;
+} kw_kernel_buffer;
+
+typedef struct kw_kernel {
+    kw_pool *pool;
+    KW_VEC(kw_kernel_buffer) buffers;
+    kw_stages stages;
+} kw_kernel;
+
+/* Makes a kernel of tasks, and gives the tensor in each of its slots. Tasks that differ only in
+ * their tensors give kernels with equal keys. */
+kw_kernel *kw_kernel_create(const kw_flow *flow, const kw_tasks *tasks, kw_ints *out_tensors);
+kw_kernel *kw_kernel_copy(const kw_kernel *kernel);
+kw_text kw_kernel_key(const kw_kernel *kernel);
+
+static inline kw_stage *kw_kernel_root(const kw_kernel *kernel)
+{
+    return KW_LAST(kernel->stages);
+}
+
+/* A load, or a store written as one, with its place in the stage. */
+typedef struct kw_access {
+    kw_expr e;
+    kw_role role;
+    bool is_store;
+    bool is_inner; /* inside the reduction loops */
+} kw_access;
+
+typedef KW_VEC(kw_access) kw_accesses;
+
+/* Without a kernel, every buffer counts as read. */
+kw_accesses kw_stage_accesses(const kw_kernel *kernel, const kw_stage *stage);
+
+/* The step in memory along a dimension, or KW_IRREGULAR. */
+#define KW_IRREGULAR INT64_MAX
+int64_t kw_access_stride(const kw_access *access, const kw_stage *stage, int dim);
+
+/* The dimension of its stage that a producer's subscript is, plus a constant; or -1. */
+int kw_subscript_dim(const kw_stage *stage, kw_expr subscript);
+
+void kw_print_kernel(kw_text *text, const kw_kernel *kernel);
+
+#endif

@@ -1,0 +1,232 @@
+#include "schedule/tile.h"
+
+#include "schedule/dims.h"
+
+/* A range along one dimension. `capacity` is its largest size in any workgroup. */
+typedef struct range {
+    kw_expr first, size, capacity;
+} range;
+
+typedef struct region {
+    bool is_read;
+    range ranges[KW_MAX_RANK];
+} region;
+
+typedef struct tiler {
+    const kw_kernel *kernel;
+    region *regions; /* by slot */
+    range (*boxes)[KW_MAX_DIMS];
+} tiler;
+
+static range whole(kw_expr extent)
+{
+    return (range){kw_like(extent, 0), extent, extent};
+}
+
+static bool is_whole(range r, kw_expr extent)
+{
+    return kw_is(r.first, 0) && r.size == extent;
+}
+
+/* The values of a subscript over a box, if it is linear there. */
+static range image(const kw_stage *stage, const range *box, kw_expr subscript, kw_expr extent)
+{
+    kw_expr corner[KW_MAX_DIMS] = {0}, size = kw_like(extent, 1), capacity = size;
+    bool moves = false;
+    for (int d = 0; d < stage->rank; d++) {
+        if (!kw_reads_var(subscript, d))
+            continue;
+        kw_expr stride = kw_stride(subscript, kw_stage_var(stage, d));
+        if (!stride || !kw_is_const(stride))
+            return whole(extent);
+        int64_t step = stride->value.i < 0 ? -stride->value.i : stride->value.i;
+        corner[d] =
+            stride->value.i > 0 ? box[d].first : kw_subi(kw_add(box[d].first, box[d].size), 1);
+        size = kw_add(size, kw_muli(kw_subi(box[d].size, 1), step));
+        capacity = kw_add(capacity, kw_muli(kw_subi(box[d].capacity, 1), step));
+        moves |= !is_whole(box[d], stage->dims[d].extent);
+    }
+    if (!moves || subscript->contents & KW_HAS_LOAD)
+        return whole(extent);
+    return (range){kw_substitute(subscript, KW_X_VAR, corner, stage->rank), size, capacity};
+}
+
+static range unite(range a, range b, kw_expr extent)
+{
+    kw_expr shift = kw_sub(b.first, a.first), excess = kw_sub(b.size, a.size);
+    if (!kw_is_const(shift) || !kw_is_const(excess) || kw_sub(b.capacity, a.capacity) != excess)
+        return whole(extent);
+    int64_t before = kw_max64(-shift->value.i, 0),
+            growth = before + kw_max64(shift->value.i + excess->value.i, 0);
+    return (range){kw_subi(a.first, before), kw_addi(a.size, growth), kw_addi(a.capacity, growth)};
+}
+
+static void add_reads(tiler *t, int s)
+{
+    const kw_stage *stage = t->kernel->stages.items[s];
+    kw_exprs loads = kw_stage_loads(stage);
+    KW_EACH (load, loads) {
+        const kw_kernel_buffer *buffer = &t->kernel->buffers.items[(*load)->value.i];
+        region *r = &t->regions[(*load)->value.i];
+        for (int c = 0; buffer->role == KW_ROLE_LOCAL && c < buffer->type.shape.rank; c++) {
+            kw_expr extent = buffer->type.shape.dims[c];
+            range read = image(stage, t->boxes[s], (*load)->args[c + 1], extent);
+            r->ranges[c] = r->is_read ? unite(r->ranges[c], read, extent) : read;
+        }
+        r->is_read = true;
+    }
+}
+
+/* The points of a producer that write its buffer's region. Where that is not a box, all of them. */
+static void cover_region(tiler *t, int s)
+{
+    const kw_stage *stage = t->kernel->stages.items[s];
+    const kw_store *store = &stage->stores.items[0];
+    const kw_shape *shape = &t->kernel->buffers.items[store->slot].type.shape;
+    region *r = &t->regions[store->slot];
+    for (int c = 0; c < store->rank; c++) {
+        int d = kw_subscript_dim(stage, store->subscripts[c]);
+        if (d < 0 || !r->is_read || stage->dims[d].unrolled)
+            r->ranges[c] = whole(shape->dims[c]);
+        if (is_whole(r->ranges[c], shape->dims[c]))
+            continue;
+        kw_expr extent = stage->dims[d].extent, zero = kw_like(extent, 0),
+                capacity = r->ranges[c].capacity;
+        kw_expr first =
+            kw_sub(r->ranges[c].first, kw_sub(store->subscripts[c], kw_stage_var(stage, d)));
+        kw_expr end = kw_min(kw_add(first, r->ranges[c].size), extent);
+        first = kw_max(first, zero);
+        t->boxes[s][d] = (range){first, kw_max(kw_sub(end, first), zero),
+                                 kw_is_const(extent) ? kw_min(capacity, extent) : capacity};
+        if (kw_is_const(capacity) && capacity->value.i < t->boxes[s][d].size->high)
+            t->boxes[s][d].size = kw_min(t->boxes[s][d].size, capacity);
+    }
+}
+
+static void flatten_local(const tiler *t, int slot, kw_expr *subscripts)
+{
+    const kw_kernel_buffer *buffer = &t->kernel->buffers.items[slot];
+    if (buffer->role != KW_ROLE_LOCAL)
+        return;
+    kw_expr offset = kw_index(t->kernel->pool, 0);
+    for (int c = 0; c < buffer->type.shape.rank; c++) {
+        range r = t->regions[slot].ranges[c];
+        offset = kw_add(kw_mul(offset, r.capacity), kw_sub(subscripts[c], r.first));
+    }
+    subscripts[0] = offset;
+}
+
+static kw_expr flatten_load(kw_rewriter *rewriter, kw_expr e)
+{
+    if (e->op != KW_X_LOAD)
+        return NULL;
+    kw_expr load = kw_rewrite_operands(rewriter, e), subscripts[KW_MAX_RANK];
+    if (load->op != KW_X_LOAD)
+        return load;
+    memcpy(subscripts, load->args + 1, (size_t)(load->count - 1) * sizeof(kw_expr));
+    flatten_local(rewriter->state, (int)e->value.i, subscripts);
+    return kw_load(e->pool, e->type, (int)e->value.i, load->args[0], subscripts, 1);
+}
+
+static kw_stage *localise(tiler *t, int s, const kw_stage_schedule *schedule, bool merges)
+{
+    kw_stage *phase = kw_stage_copy(t->kernel->stages.items[s]);
+    kw_expr point[KW_MAX_DIMS];
+    uint64_t mergeable = 0;
+    for (int d = 0; d < phase->rank; d++) {
+        phase->dims[d].extent = t->boxes[s][d].size;
+        point[d] = kw_add(t->boxes[s][d].first, kw_stage_var(phase, d));
+        /* The order of a sum must not depend on the tile. */
+        mergeable |= d == schedule->lane_dim && phase->dims[d].kind == KW_REDUCTION ? 0 : KW_BIT(d);
+    }
+    kw_stage_substitute(phase, point, phase->rank);
+    kw_rewriter rewriter = {.replace = flatten_load, .state = t, .contents = KW_HAS_LOAD};
+    kw_stage_rewrite(phase, &rewriter);
+    KW_EACH (store, phase->stores) {
+        flatten_local(t, store->slot, store->subscripts);
+        store->rank = 1;
+    }
+    /* Lanes that ran along an outer dimension would be left with one element. */
+    if (schedule->lane_dim >= 0)
+        mergeable &= kw_stage_dims_of(phase, KW_REDUCTION) | (KW_BIT(schedule->lane_dim + 1) - 1);
+    if (schedule->lanes > 1 && merges)
+        kw_merge_free_dims(phase, mergeable);
+    return phase;
+}
+
+kw_tiling kw_tile_kernel(const kw_kernel *kernel, const kw_schedule *schedule)
+{
+    kw_arena *arena = kw_pool_arena(kernel->pool);
+    int last = kernel->stages.count - 1;
+    tiler t = {kernel, KW_ARRAY(arena, region, kernel->buffers.count),
+               kw_alloc(arena, (size_t)last + 1, sizeof *t.boxes)};
+    kw_tiling tiling = {.sizes = KW_ARRAY(arena, kw_expr, kernel->buffers.count)};
+    for (int s = 0; s <= last; s++) {
+        for (int d = 0; d < kernel->stages.items[s]->rank; d++)
+            t.boxes[s][d] = whole(kernel->stages.items[s]->dims[d].extent);
+    }
+    const kw_stage *root = kw_kernel_root(kernel);
+    for (int d = 0; d < root->rank; d++) {
+        kw_expr extent = root->dims[d].extent, tile = kw_index(kernel->pool, schedule->tile[d]);
+        tiling.counts[d] = kw_like(extent, 1);
+        if (!schedule->tile[d] || schedule->tile[d] >= extent->high ||
+            !(kw_outer_dims(root) & KW_BIT(d)))
+            continue;
+        tiling.counts[d] = kw_ceildiv(extent, tile);
+        kw_expr first = kw_mul(kw_var(KW_VAR_COORDINATES + d, tiling.counts[d]), tile);
+        t.boxes[last][d] = (range){
+            first, kw_is(kw_mod(extent, tile), 0) ? tile : kw_min(kw_sub(extent, first), tile),
+            tile};
+    }
+    for (int s = last; s >= 0; s--) {
+        if (s < last)
+            cover_region(&t, s);
+        add_reads(&t, s);
+    }
+    for (int s = 0; s <= last; s++)
+        KW_PUSH(arena, tiling.phases,
+                localise(&t, s, &schedule->stages[s], schedule->group_size == 1));
+    for (int slot = 0; slot < kernel->buffers.count; slot++) {
+        kw_shape shape = kernel->buffers.items[slot].type.shape;
+        for (int c = 0; c < shape.rank && kernel->buffers.items[slot].role == KW_ROLE_LOCAL; c++)
+            shape.dims[c] = t.regions[slot].ranges[c].capacity;
+        tiling.sizes[slot] = kw_shape_count(kernel->pool, &shape);
+    }
+    return tiling;
+}
+
+int kw_possible_values(kw_expr extent, int64_t *out_values, int64_t *out_counts)
+{
+    kw_walk walk = {.contents = KW_HAS_VAR};
+    kw_exprs variables = {0};
+    int64_t groups = 1, point[KW_MAX_VARS] = {0};
+    if (extent->contents & ~KW_HAS_VAR)
+        return -1;
+    kw_walk_add(&walk, extent);
+    KW_EACH (node, walk.nodes) {
+        if ((*node)->op != KW_X_VAR)
+            continue;
+        if (!kw_is_const((*node)->args[0]) || (*node)->high >= 4096 ||
+            (groups *= (*node)->high + 1) > 4096)
+            return -1;
+        KW_PUSH(walk.arena, variables, *node);
+    }
+    int count = 0;
+    for (int64_t group = 0; group < groups; group++) {
+        int64_t rest = group;
+        KW_EACH (variable, variables) {
+            point[(*variable)->value.i] = rest % ((*variable)->high + 1);
+            rest /= (*variable)->high + 1;
+        }
+        int64_t value = kw_evaluate(extent, NULL, point).i;
+        int i = 0;
+        while (i < count && out_values[i] != value)
+            i++;
+        if (i == KW_MAX_SAMPLES)
+            return -1;
+        out_counts[i] = i < count ? out_counts[i] + 1 : 1;
+        out_values[i] = value;
+        count += i == count;
+    }
+    return count;
+}
