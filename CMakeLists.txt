@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(Kernelwright VERSION 0.1.0 LANGUAGES C)
+
+option(KW_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(KW_WERROR "Treat warnings as errors" OFF)
+set(KW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions stay on: they are cheap, and a wrong number is the worst fault.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# The evaluator is an oracle, so the C compiler may not fuse its multiplies and adds.
+add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${KW_WERROR}>:-Werror>)
+if(KW_SANITIZE)
+  set(CMAKE_C_FLAGS_RELEASE "-O1")
+  add_compile_options(-g -fsanitize=${KW_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${KW_SANITIZE})
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+include(cmake/Install.cmake OPTIONAL)
+
+foreach(folder cli examples test)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt AND (KW_BUILD_TESTS OR folder STREQUAL cli))
+    enable_testing()
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,24 @@
+/* The object cache on disk. It is disposable: nothing here fails, and whatever is missing or
+ * damaged is compiled again. Several processes may use it at once. */
+#ifndef KW_JIT_CACHE_H
+#define KW_JIT_CACHE_H
+
+#include "codegen/target.h"
+
+typedef struct kw_cache_key {
+    uint64_t words[2];
+} kw_cache_key;
+
+/* Returns the cache's folder, creating it, or NULL if there can be none. */
+const char *kw_cache_open(kw_arena *arena);
+
+/* These two may run on any thread. The key covers the module before its passes, the processor,
+ * and LLVM's version. */
+bool kw_cache_find(const char *folder, const kw_module *module, kw_cache_key *out_key,
+                   LLVMMemoryBufferRef *out_object);
+void kw_cache_add(const char *folder, const kw_cache_key *key, LLVMMemoryBufferRef object);
+
+/* Removes the least recently used objects if the cache has outgrown its bound. */
+void kw_cache_trim(kw_arena *arena, const char *folder);
+
+#endif

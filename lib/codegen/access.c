@@ -1,0 +1,193 @@
+/* Loads and stores. Along the lanes an access is uniform, contiguous, strided or gathered; where
+ * the machine has no masks or gathers, it goes lane by lane. */
+#include "codegen/emitter.h"
+
+enum {
+    WIDEST_STRIDE = 4
+};
+
+static LLVMTypeRef memory_type(const kw_emitter *emitter, kw_dtype type, int lanes)
+{
+    return kw_llvm_type(emitter, type == KW_BOOL ? KW_U8 : type, lanes);
+}
+
+static LLVMValueRef advance(const kw_emitter *emitter, kw_dtype type, LLVMValueRef pointer,
+                            LLVMValueRef offset)
+{
+    return LLVMBuildGEP2(emitter->builder, memory_type(emitter, type, 1), pointer, &offset, 1, "");
+}
+
+/* The caller's tensors may lie anywhere, so on the host nothing is promised. */
+static unsigned alignment_of(const kw_emitter *emitter, kw_expr e, kw_expr index, int64_t lanes)
+{
+    if (!emitter->target->aligns_buffers)
+        return 1;
+    while (!kw_is(kw_modi(index, lanes), 0))
+        lanes /= 2;
+    return (unsigned)kw_min64(lanes * kw_dtype_size(e->type), KW_ALIGNMENT);
+}
+
+kw_address kw_emit_address(kw_emitter *emitter, kw_expr e, int lanes)
+{
+    kw_expr index = e->args[1], guard = e->args[0], varying, uniform;
+    kw_split_lanes(index, &varying, &uniform);
+    kw_expr stride = kw_stride(varying, kw_lane(e->pool, lanes));
+    kw_address address = {e, lanes, stride && kw_is_const(stride) ? stride->value.i : KW_IRREGULAR,
+                          .pointer = emitter->buffers[e->value.i]};
+    int64_t constant = uniform->op == KW_X_SUM || kw_is_const(uniform) ? uniform->value.i : 0;
+    if (!kw_is_const(uniform))
+        address.pointer = advance(emitter, e->type, address.pointer,
+                                  kw_emit_as(emitter, kw_subi(uniform, constant), KW_I64, 1));
+    if (constant)
+        address.pointer =
+            advance(emitter, e->type, address.pointer, kw_llvm_int(emitter, 64, constant));
+    if (lanes > 1 && address.stride != 1)
+        address.offsets = kw_emit_as(
+            emitter, varying, varying->lanes > 1 ? kw_held_type(emitter, varying) : KW_I32, lanes);
+    if (!kw_is(guard, 1))
+        address.mask = kw_emit_expr(emitter, guard);
+    address.alignment = alignment_of(emitter, e, uniform, address.stride == 1 ? lanes : 1);
+    return address;
+}
+
+LLVMBasicBlockRef kw_new_block(const kw_emitter *emitter)
+{
+    return LLVMAppendBasicBlockInContext(emitter->context, emitter->entry.function, "");
+}
+
+/* Code that runs only under a scalar condition. No expression is emitted within. */
+typedef struct branch {
+    LLVMBasicBlockRef before, after;
+} branch;
+
+static branch begin_branch(const kw_emitter *emitter, LLVMValueRef condition)
+{
+    if (!condition)
+        return (branch){0};
+    branch b = {LLVMGetInsertBlock(emitter->builder), NULL};
+    LLVMBasicBlockRef taken = kw_new_block(emitter);
+    b.after = kw_new_block(emitter);
+    LLVMBuildCondBr(emitter->builder, condition, taken, b.after);
+    LLVMPositionBuilderAtEnd(emitter->builder, taken);
+    return b;
+}
+
+/* Returns `value` if the branch was taken, else 0. */
+static LLVMValueRef end_branch(const kw_emitter *emitter, branch b, LLVMValueRef value)
+{
+    if (!b.after)
+        return value;
+    LLVMBasicBlockRef taken = LLVMGetInsertBlock(emitter->builder);
+    LLVMBuildBr(emitter->builder, b.after);
+    LLVMPositionBuilderAtEnd(emitter->builder, b.after);
+    if (!value)
+        return NULL;
+    LLVMValueRef phi = LLVMBuildPhi(emitter->builder, LLVMTypeOf(value), "");
+    LLVMAddIncoming(phi, (LLVMValueRef[]){value, LLVMConstNull(LLVMTypeOf(value))},
+                    (LLVMBasicBlockRef[]){taken, b.before}, 2);
+    return phi;
+}
+
+/* With `value` a store, else a load. */
+static LLVMValueRef plain(const kw_emitter *emitter, LLVMValueRef pointer, LLVMTypeRef type,
+                          LLVMValueRef value, unsigned alignment)
+{
+    LLVMValueRef access = value ? LLVMBuildStore(emitter->builder, value, pointer)
+                                : LLVMBuildLoad2(emitter->builder, type, pointer, "");
+    LLVMSetAlignment(access, alignment);
+    return value ? NULL : access;
+}
+
+static LLVMValueRef masked(const kw_emitter *emitter, LLVMValueRef pointer, LLVMTypeRef type,
+                           LLVMValueRef value, LLVMValueRef mask)
+{
+    static const char *const names[2][2] = {{"llvm.masked.load", "llvm.masked.store"},
+                                            {"llvm.masked.gather", "llvm.masked.scatter"}};
+    LLVMValueRef alignment = kw_llvm_int(emitter, 32, 1);
+    LLVMValueRef args[] = {value, pointer, alignment, mask, LLVMConstNull(type)};
+    LLVMValueRef access =
+        kw_call_intrinsic(emitter->module, names[kw_llvm_lanes(pointer) > 1][value != NULL],
+                          (LLVMTypeRef[]){type, LLVMTypeOf(pointer)}, 2, args + !value, 4);
+    return value ? NULL : access;
+}
+
+static LLVMValueRef by_lane(const kw_emitter *emitter, const kw_address *a, LLVMValueRef value,
+                            LLVMValueRef mask)
+{
+    kw_dtype type = a->e->type;
+    LLVMValueRef result = LLVMGetUndef(memory_type(emitter, type, a->lanes));
+    for (int lane = 0; lane < a->lanes; lane++) {
+        LLVMValueRef wanted = mask ? kw_llvm_lane(emitter, mask, lane) : NULL;
+        LLVMValueRef offset =
+            a->offsets ? kw_llvm_lane(emitter, a->offsets, lane) : kw_llvm_int(emitter, 64, lane);
+        branch b = begin_branch(emitter, wanted);
+        LLVMValueRef element =
+            plain(emitter, advance(emitter, type, a->pointer, offset),
+                  memory_type(emitter, type, 1), value ? kw_llvm_lane(emitter, value, lane) : NULL,
+                  (unsigned)kw_min64(a->alignment, kw_dtype_size(type)));
+        element = end_branch(emitter, b, element);
+        result = value ? NULL : kw_llvm_set_lane(emitter, result, lane, element);
+    }
+    return result;
+}
+
+/* Loads everything from the first lane's element to the last's, and picks the lanes out. */
+static LLVMValueRef load_strided(const kw_emitter *emitter, const kw_address *a, LLVMValueRef mask)
+{
+    int step = a->stride < 0 ? 1 : (int)a->stride,
+        width = (int)kw_ceil_power((int64_t)step * a->lanes);
+    int64_t picks[KW_MAX_LANES], wanted[KW_MAX_LANES];
+    for (int i = 0; i < width; i++)
+        wanted[i] = a->lanes;
+    for (int lane = 0; lane < a->lanes; lane++) {
+        picks[lane] = a->stride < 0 ? a->lanes - 1 - lane : (int64_t)lane * step;
+        wanted[picks[lane]] = lane;
+    }
+    mask = mask ? mask : LLVMConstAllOnes(kw_llvm_type(emitter, KW_BOOL, a->lanes));
+    mask = kw_llvm_shuffle(emitter, mask, LLVMConstNull(LLVMTypeOf(mask)), wanted, width);
+    LLVMValueRef first = advance(emitter, a->e->type, a->pointer,
+                                 kw_llvm_int(emitter, 64, a->stride < 0 ? 1 - a->lanes : 0));
+    LLVMValueRef wide = masked(emitter, first, memory_type(emitter, a->e->type, width), NULL, mask);
+    return kw_llvm_shuffle(emitter, wide, wide, picks, a->lanes);
+}
+
+static LLVMValueRef access_memory(const kw_emitter *emitter, const kw_address *a,
+                                  LLVMValueRef value)
+{
+    LLVMTypeRef type = memory_type(emitter, a->e->type, a->lanes);
+    LLVMValueRef mask = a->mask && kw_llvm_lanes(a->mask) > 1 ? a->mask : NULL, result;
+    branch b = begin_branch(emitter, mask ? NULL : a->mask);
+    bool is_narrow = a->stride == -1 || (a->stride > 1 && a->stride <= WIDEST_STRIDE &&
+                                         a->stride * a->lanes <= KW_MAX_LANES);
+    if (!a->offsets && !mask)
+        result = plain(emitter, a->pointer, type, value, a->alignment);
+    else if (!emitter->target->machine.masks_lanes)
+        result = by_lane(emitter, a, value, mask);
+    else if (!a->offsets)
+        result = masked(emitter, a->pointer, type, value, mask);
+    else if (!value && is_narrow)
+        result = load_strided(emitter, a, mask);
+    else if (!mask)
+        result = by_lane(emitter, a, value, NULL); /* on many processors faster than a gather */
+    else
+        result = masked(emitter, advance(emitter, a->e->type, a->pointer, a->offsets), type, value,
+                        mask);
+    return end_branch(emitter, b, result);
+}
+
+LLVMValueRef kw_emit_load(kw_emitter *emitter, kw_expr e)
+{
+    kw_address address = kw_emit_address(emitter, e, e->lanes);
+    LLVMValueRef value = access_memory(emitter, &address, NULL);
+    return e->type == KW_BOOL ? LLVMBuildICmp(emitter->builder, LLVMIntNE, value,
+                                              LLVMConstNull(LLVMTypeOf(value)), "")
+                              : value;
+}
+
+void kw_emit_store(kw_emitter *emitter, const kw_address *address, LLVMValueRef value)
+{
+    if (address->e->type == KW_BOOL)
+        value = LLVMBuildZExt(emitter->builder, value,
+                              memory_type(emitter, KW_BOOL, address->lanes), "");
+    access_memory(emitter, address, value);
+}

@@ -1,0 +1,179 @@
+/* The coefficients come from scripts/fit_math.py. Clamps pass NaN on. */
+#include "codegen/functions.h"
+
+#include <math.h>
+
+/* Adding this rounds a float to an integer, which is then in its low bits. */
+#define ROUNDER 12582912.0
+
+/* ln 2, as a part whose small multiples are exact, and the rest. */
+#define LN2_HIGH 0.693359375
+#define LN2_LOW (M_LN2 - LN2_HIGH)
+
+/* Horner's rule, highest power first, with every coefficient times `scale`. */
+static kw_expr polynomial(kw_expr x, const double *coefficients, int count, double scale)
+{
+    kw_expr sum = kw_like(x, coefficients[0] * scale);
+    for (int i = 1; i < count; i++)
+        sum = kw_fma(sum, x, kw_like(x, coefficients[i] * scale));
+    return sum;
+}
+
+static kw_expr bits_of(kw_expr x)
+{
+    return kw_bitcast(KW_I32, x);
+}
+
+static kw_expr magnitude(kw_expr x)
+{
+    return kw_unary(KW_X_ABS, x);
+}
+
+static kw_expr with_sign_of(kw_expr positive, kw_expr x)
+{
+    return kw_bitcast(KW_F32, kw_or(bits_of(positive), kw_andi(bits_of(x), INT32_MIN)));
+}
+
+/* The float whose biased exponent is in the low bits of `rounded`. */
+static kw_expr power_of_two(kw_expr rounded)
+{
+    return kw_bitcast(KW_F32, kw_shli(bits_of(rounded), 23));
+}
+
+/* 2 exp(r) times 2^(n - 1): that reaches the largest floats, and gives 0 in place of results
+ * below 2^-125.5, which would be slow on processors that trap on subnormals. */
+static kw_expr inline_exp(kw_expr x)
+{
+    static const double series[] = {
+        0.00138145709, 0.00836873019, 0.0416683893, 0.166665205, 0.499999934, 1, 1};
+    x = kw_clamp(x, kw_like(x, -87.4), kw_like(x, 89));
+    kw_expr rounder = kw_like(x, ROUNDER + 126), rounded = kw_fma(x, kw_like(x, M_LOG2E), rounder);
+    kw_expr n = kw_sub(rounded, rounder);
+    kw_expr r = kw_fma(n, kw_like(x, -LN2_LOW), kw_fma(n, kw_like(x, -LN2_HIGH), x));
+    return kw_mul(polynomial(r, series, KW_COUNT(series), 2), power_of_two(rounded));
+}
+
+static kw_expr inline_log(kw_expr x)
+{
+    static const double series[] = {-0.0762179371, 0.12904446,   -0.132429875,
+                                    0.141818229,   -0.166090823, 0.200019741,
+                                    -0.25001583,   0.333333257,  -0.499999883};
+    kw_expr tiny = kw_lt(x, kw_like(x, 0x1p-126)),
+            bits = bits_of(kw_select(tiny, kw_mul(x, kw_like(x, 0x1p24)), x));
+    kw_expr exponent = kw_shri(kw_sub(bits, bits_of(kw_like(x, M_SQRT1_2))), 23);
+    kw_expr f = kw_sub(kw_bitcast(KW_F32, kw_sub(bits, kw_shli(exponent, 23))), kw_like(x, 1));
+    kw_expr n = kw_sub(kw_cast(KW_F32, exponent), kw_select(tiny, kw_like(x, 24), kw_like(x, 0)));
+    kw_expr small = kw_fma(kw_mul(f, f), polynomial(f, series, KW_COUNT(series), 1),
+                           kw_mul(n, kw_like(x, LN2_LOW)));
+    kw_expr result = kw_fma(n, kw_like(x, LN2_HIGH), kw_add(f, small));
+    kw_expr beyond = kw_select(kw_eqi(x, 0), kw_like(x, -INFINITY), kw_like(x, NAN));
+    return kw_select(kw_lt(kw_like(x, 0), x), kw_select(kw_lt(x, kw_like(x, INFINITY)), result, x),
+                     beyond);
+}
+
+static kw_expr inline_tanh(kw_expr x)
+{
+    static const double series[] = {-0.00571704511, 0.0206505874, -0.0537434981, 0.133314913,
+                                    -0.333332839};
+    kw_expr size = magnitude(x), square = kw_mul(x, x), one = kw_like(x, 1);
+    kw_expr near =
+        kw_fma(kw_mul(size, square), polynomial(square, series, KW_COUNT(series), 1), size);
+    kw_expr far = kw_sub(one, kw_div(kw_like(x, 2), kw_add(inline_exp(kw_add(size, size)), one)));
+    return with_sign_of(kw_select(kw_lt(size, kw_like(x, 0.625)), near, far), x);
+}
+
+/* The probability that a normal variable exceeds `size`, which is not negative; 0 beyond 6. */
+static kw_expr normal_tail(kw_expr size)
+{
+    static const double logarithm[] = {3.76526589e-06, -1.10608227e-05, -0.000568432533,
+                                       0.00762892967,  -0.0528812723,   -0.459085503,
+                                       -1.15111937,    -0.999999737};
+    static const double series[] = {0.00132647271, 0.00967151264, 0.0555073374,
+                                    0.240222421,   0.693146978,   1};
+    kw_expr limit = kw_like(size, 6),
+            power = polynomial(kw_min(size, limit), logarithm, KW_COUNT(logarithm), 1);
+    kw_expr rounder = kw_like(size, ROUNDER + 127), rounded = kw_add(power, rounder);
+    kw_expr fraction =
+        polynomial(kw_sub(power, kw_sub(rounded, rounder)), series, KW_COUNT(series), 1);
+    return kw_select(kw_lt(limit, size), kw_like(size, 0), kw_mul(fraction, power_of_two(rounded)));
+}
+
+static kw_expr inline_erf(kw_expr x)
+{
+    static const double series[] = {-0.000676109699, 0.00511598188, -0.0268354347,
+                                    0.11283393,      -0.376126199,  1.12837917};
+    kw_expr size = magnitude(x),
+            near = kw_mul(size, polynomial(kw_mul(x, x), series, KW_COUNT(series), 1));
+    kw_expr far =
+        kw_fma(normal_tail(kw_mul(size, kw_like(x, M_SQRT2))), kw_like(x, -2), kw_like(x, 1));
+    return with_sign_of(kw_select(kw_lt(size, kw_like(x, 0.75)), near, far), x);
+}
+
+static kw_expr inline_gelu(kw_expr x)
+{
+    kw_expr tail = normal_tail(magnitude(x));
+    return kw_mul(x, kw_select(kw_lt(x, kw_like(x, 0)), tail, kw_sub(kw_like(x, 1), tail)));
+}
+
+kw_expr kw_expand_function(kw_expr e, bool inlines)
+{
+    static kw_expr (*const inline_forms[KW_SCALAR_OP_COUNT])(kw_expr) = {[KW_X_EXP] = inline_exp,
+                                                                         [KW_X_LOG] = inline_log,
+                                                                         [KW_X_TANH] = inline_tanh,
+                                                                         [KW_X_ERF] = inline_erf,
+                                                                         [KW_X_GELU] = inline_gelu};
+    kw_expr x = e->args[0], one = kw_like(x, 1);
+    if (inlines && e->type == KW_F32 && inline_forms[e->op])
+        return inline_forms[e->op](x);
+    if (e->op == KW_X_SIGMOID)
+        return kw_div(one, kw_add(kw_unary(KW_X_EXP, kw_neg(x)), one));
+    if (e->op == KW_X_GELU)
+        return kw_mul(kw_mul(x, kw_like(x, 0.5)),
+                      kw_add(kw_unary(KW_X_ERF, kw_mul(x, kw_like(x, M_SQRT1_2))), one));
+    return NULL;
+}
+
+static kw_expr widen_f16(kw_expr bits)
+{
+    kw_expr size = kw_andi(bits, 0x7fff), moved = kw_shli(size, 13);
+    kw_expr subnormal =
+        bits_of(kw_mul(kw_cast(KW_F32, size), kw_number(bits->pool, KW_F32, 0x1p-24)));
+    kw_expr normal = kw_select(kw_lti(size, 0x7c00), kw_addi(moved, (127 - 15) << 23),
+                               kw_ori(moved, 0x7f800000));
+    return kw_or(kw_select(kw_lti(size, 0x400), subnormal, normal),
+                 kw_shli(kw_andi(bits, 0x8000), 16));
+}
+
+/* Drops the low `count` bits, rounding to even. */
+static kw_expr round_off(kw_expr bits, int count)
+{
+    return kw_shri(kw_add(kw_addi(bits, (1 << (count - 1)) - 1), kw_andi(kw_shri(bits, count), 1)),
+                   count);
+}
+
+static kw_expr narrow_f16(kw_expr x)
+{
+    kw_expr size = magnitude(x), half = kw_like(x, 0.5);
+    /* Adding a half leaves a subnormal result, rounded, in the low bits. */
+    kw_expr subnormal = kw_sub(bits_of(kw_add(size, half)), bits_of(half));
+    kw_expr normal =
+        round_off(kw_subi(bits_of(kw_min(size, kw_like(x, 65536))), (127 - 15) << 23), 13);
+    kw_expr bits = kw_select(kw_is_nan(x), kw_like(normal, 0x7e00),
+                             kw_select(kw_lt(size, kw_like(x, 0x1p-14)), subnormal, normal));
+    return kw_or(bits, kw_andi(kw_shri(bits_of(x), 16), 0x8000));
+}
+
+kw_expr kw_expand_half_cast(kw_expr e)
+{
+    kw_expr x = e->args[0], bits;
+    if (e->type == KW_F32) {
+        bits = kw_cast(KW_I32, kw_bitcast(KW_U16, x));
+        return kw_bitcast(KW_F32, x->type == KW_F16 ? widen_f16(bits) : kw_shli(bits, 16));
+    }
+    if (e->type == KW_F16)
+        bits = narrow_f16(x);
+    else
+        bits =
+            kw_select(kw_is_nan(x), kw_number(x->pool, KW_I32, 0x7fc0), round_off(bits_of(x), 16));
+    return kw_bitcast(e->type, kw_cast(KW_U16, bits));
+}

@@ -1,0 +1,14 @@
+/* Functions spelled out in arithmetic, so that they vectorise and give the same bits everywhere. */
+#ifndef KW_CODEGEN_FUNCTIONS_H
+#define KW_CODEGEN_FUNCTIONS_H
+
+#include "expr/expr.h"
+
+/* The node in simpler operations on its operands, or NULL if it has no such form. Without
+ * `inlines`, only what libm lacks is expanded. */
+kw_expr kw_expand_function(kw_expr e, bool inlines);
+
+/* A cast between f32 and f16 or bf16, in integer operations. */
+kw_expr kw_expand_half_cast(kw_expr e);
+
+#endif

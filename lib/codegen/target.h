@@ -1,0 +1,93 @@
+/* A target: a machine description, a few hooks and a pass list. */
+#ifndef KW_CODEGEN_TARGET_H
+#define KW_CODEGEN_TARGET_H
+
+#include "schedule/loops.h"
+#include "support/file.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Error.h>
+#include <llvm-c/TargetMachine.h>
+
+typedef struct kw_target kw_target;
+
+/* An LLVM module with a context of its own, so that threads may compile several at once. */
+typedef struct kw_module {
+    const kw_target *target;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+} kw_module;
+
+/* What a kernel's code starts from. Integers are i64. */
+typedef struct kw_entry {
+    LLVMValueRef function;
+    LLVMValueRef *buffers, *symbols; /* in the order of the launch */
+    LLVMValueRef scratch;
+    LLVMValueRef
+        scratch_slot; /* which share of the scratch is this workgroup's; NULL for all of it */
+    LLVMValueRef invocation;
+    /* The kernel runs workgroups from `first_group`, `group_step` apart, while below `end_group`
+     * (NULL: below the launch's count). Without a step it runs only the first. */
+    LLVMValueRef first_group, end_group, group_step;
+} kw_entry;
+
+struct kw_target {
+    kw_machine machine;
+    const char *triple, *cpu, *features;
+    const char *abi;         /* may be NULL */
+    const char *data_layout; /* for a target that LLVM has no back end for; otherwise NULL */
+    const char *passes;
+    unsigned global_space, local_space;
+    bool inlines_math;    /* or else calls `math` for every function */
+    bool narrows_indices; /* 32-bit arithmetic is cheaper, where an index fits */
+    bool aligns_buffers;  /* every buffer starts at a multiple of KW_ALIGNMENT */
+
+    /* Adds the kernel's function, leaves the builder in its first block, and fills the entry,
+     * whose arrays are allocated. */
+    void (*begin_kernel)(const kw_module *module, const kw_launch *launch, kw_entry *entry);
+    void (*barrier)(const kw_module *module);
+    /* A function of libm, on scalars. NULL if the target does not have it. */
+    LLVMValueRef (*math)(const kw_module *module, const char *name, LLVMValueRef *args, int count);
+    /* For the kinds in machine.dots, on vectors of i32. */
+    LLVMValueRef (*dot)(const kw_module *module, kw_dot_kind kind, LLVMValueRef sum, LLVMValueRef a,
+                        LLVMValueRef b);
+};
+
+/* The module lasts as long as the arena. */
+kw_module *kw_module_create(kw_arena *arena, const kw_target *target, const char *name);
+
+/* Adds a kernel. This builds expressions, so kernels of one pool are added one at a time. */
+bool kw_module_add_kernel(const kw_module *module, kw_arena *arena, const kw_loops *loops,
+                          kw_diag *diag);
+
+/* These two allocate nothing of ours, and may run on any thread. */
+
+/* Verifies the module and runs the target's passes. */
+bool kw_module_optimize(const kw_module *module, kw_diag *diag);
+
+/* Machine code or assembly for an optimised module. The caller disposes of the buffer. */
+bool kw_module_compile(const kw_module *module, LLVMCodeGenFileType type,
+                       LLVMMemoryBufferRef *out_buffer, kw_diag *diag);
+
+void kw_print_module(kw_text *text, const kw_module *module);
+
+/* Hands a buffer to an arena, and returns its content. */
+kw_bytes kw_adopt_buffer(kw_arena *arena, LLVMMemoryBufferRef buffer);
+
+/* Turns an error of LLVM's, which this consumes, into ours. True if there was none. */
+bool kw_llvm_check(LLVMErrorRef error, kw_diag *diag);
+
+/* Registers LLVM's back ends. Safe to call at any time. */
+void kw_llvm_initialize(void);
+
+/* Helpers for hooks. */
+
+/* Calls a function, which is declared from its arguments on first use. */
+LLVMValueRef kw_call_function(const kw_module *module, const char *name, LLVMTypeRef result,
+                              LLVMValueRef *args, int count);
+LLVMValueRef kw_call_intrinsic(const kw_module *module, const char *name, LLVMTypeRef *types,
+                               int type_count, LLVMValueRef *args, int count);
+void kw_add_attribute(const kw_module *module, LLVMValueRef function, const char *name);
+
+#endif

@@ -1,0 +1,129 @@
+/* From a scheduled unit to a program that runs. */
+#include "cpu/cpu.h"
+#include "driver/pipeline.h"
+#include "jit.h"
+#include "spirv/spirv.h"
+
+static kw_program *new_program(const kw_compilation *c, const kw_unit *unit, kw_arena *arena)
+{
+    kw_program *program = KW_NEW(arena, kw_program);
+    *program = (kw_program){arena, kw_plan_copy(arena, unit->plan), .threads = c->options.threads};
+    return program;
+}
+
+kw_program *kw_host_program(kw_compilation *c, const kw_unit *unit, const kw_target *target,
+                            kw_arena *arena)
+{
+    kw_program *program = new_program(c, unit, arena);
+    program->backend = &kw_cpu_backend;
+    program->weights = KW_ARRAY(arena, void *, unit->plan->buffers.count);
+    for (int b = 0; b < unit->plan->buffers.count; b++)
+        program->weights[b] = (void *)unit->plan->buffers.items[b].data;
+    if (c->options.target == KW_TARGET_EVALUATOR) {
+        kw_use_evaluator(program, unit);
+        return program;
+    }
+    const kw_loops **kernels = KW_ARRAY(c->arena, const kw_loops *, unit->kernels.count);
+    for (int k = 0; k < unit->kernels.count; k++)
+        kernels[k] = unit->kernels.items[k]->loops;
+    program->code = kw_jit_compile(arena, c->arena, target, kernels, unit->kernels.count,
+                                   !c->options.no_cache, c->diag);
+    return program->code ? program : NULL;
+}
+
+static void name_source(void *state, const kw_step *step)
+{
+    kw_step *sought = state;
+    if (step->kind == KW_STEP_DISPATCH && step->number == sought->number && !sought->location)
+        sought->location = step->location;
+}
+
+kw_module *kw_unit_module(kw_compilation *c)
+{
+    kw_module *module = kw_module_create(c->arena, c->target, "kernelwright");
+    KW_EACH (kernel, c->unit.kernels) {
+        if (kw_module_add_kernel(module, c->arena, (*kernel)->loops, c->diag))
+            continue;
+        kw_step step = {.number = (*kernel)->number};
+        kw_plan_visit(&c->unit.plan->steps, name_source, &step);
+        kw_diag_prefix(c->diag, step.location);
+        return NULL;
+    }
+    return module;
+}
+
+kw_program *kw_load_program(kw_compilation *c, kw_arena *arena, int *out_group_limit)
+{
+    kw_program *program;
+    *out_group_limit = 0;
+    if (c->options.target != KW_TARGET_OPENCL) {
+        program = kw_host_program(c, &c->unit, c->target, arena);
+        if (program)
+            program->wants_workspace = c->options.externalize_transients;
+        return program;
+    }
+    kw_bytes code;
+    const kw_module *module = kw_unit_module(c);
+    if (!module || !kw_module_optimize(module, c->diag) ||
+        !kw_translate_to_spirv(c->arena, module, &code, c->diag))
+        return NULL;
+    program = new_program(c, &c->unit, arena);
+    program->device = c->options.device;
+    return kw_opencl_load(program, code, out_group_limit, c->diag) ? program : NULL;
+}
+
+typedef struct attempt {
+    kw_compilation compilation;
+    kw_arena *keep;
+    kw_program *program;
+    int group_limit;
+} attempt;
+
+static void release_model(void *model)
+{
+    kw_model_destroy(model);
+}
+
+static bool can_run(const kw_compilation *c)
+{
+    return c->options.target == KW_TARGET_OPENCL ||
+           kw_check_host_runs(c->arena, c->target, c->diag);
+}
+
+static bool compile(void *state)
+{
+    attempt *a = state;
+    kw_compilation *c = &a->compilation;
+    c->arena = kw_arena_child(a->keep);
+    kw_model_retain(c->model);
+    kw_arena_defer(a->keep, release_model, (void *)c->model);
+    /* A device has its own copy of the weights. */
+    kw_arena *weights = c->options.target == KW_TARGET_OPENCL ? c->arena : a->keep;
+    if (kw_choose_target(c) && can_run(c) && kw_optimize_graph(c) && kw_schedule_graph(c) &&
+        kw_derive_weights(c, weights))
+        a->program = kw_load_program(c, a->keep, &a->group_limit);
+    if (c->options.target != KW_TARGET_EVALUATOR)
+        kw_arena_destroy(c->arena);
+    return a->program;
+}
+
+kw_status kw_compile(const kw_model *model, const kw_options *options, kw_program **out_program)
+{
+    if (!model || !out_program)
+        return kw_reject(KW_INVALID_ARGUMENT, "kw_compile: an argument is NULL");
+    kw_options settings = options ? *options : kw_default_options;
+    kw_diag diag;
+    /* A driver tells a kernel's limit on the workgroup only once it has built the kernel. */
+    do {
+        diag.status = KW_OK;
+        attempt a = {{.model = model, .options = settings, .diag = &diag},
+                     .keep = kw_arena_create()};
+        if (!a.keep)
+            kw_fail(&diag, KW_OUT_OF_MEMORY, NULL, "out of memory");
+        else if (!kw_protect(&diag, compile, &a))
+            kw_arena_destroy(a.keep);
+        *out_program = a.program;
+        settings.max_workgroup_size = a.group_limit;
+    } while (settings.max_workgroup_size);
+    return kw_diag_publish(&diag);
+}

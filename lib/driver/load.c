@@ -1,0 +1,81 @@
+/* Loading a model in the format that its content shows. */
+#include "driver/load.h"
+
+#include "import/mlir/mlir.h"
+#include "import/onnx/onnx.h"
+
+static const kw_format_reader *const readers[] = {&kw_onnx_reader, &kw_mlir_reader};
+
+typedef struct loading {
+    kw_model *model;
+    const kw_options *options;
+    const char *path; /* NULL for a model in memory */
+    kw_bytes content;
+    const char *folder;
+} loading;
+
+static bool load(void *state)
+{
+    loading *l = state;
+    kw_model *model = l->model;
+    kw_arena *arena = model->arena;
+    if (l->path && !kw_map_file(arena, l->path, &l->content, &model->diag))
+        return false;
+    kw_import *import = &model->import;
+    *import = (kw_import){
+        .graph = model->graph,
+        .content = {l->path ? l->content.data : kw_copy(arena, l->content.data, l->content.size, 1),
+                    l->content.size},
+        .name = l->path ? kw_strdup(arena, l->path) : "model",
+        .folder = l->path ? kw_folder_of(arena, l->path) : kw_strdup(arena, l->folder),
+        .options = &l->options->import,
+    };
+    for (int i = 0; i < KW_COUNT(readers); i++) {
+        if (!readers[i]->recognises(import->content))
+            continue;
+        model->format = readers[i]->name;
+        bool ok = readers[i]->read(import);
+        import->options = NULL;
+        ok = kw_import_check_refusals(import) && ok && kw_model_finish(model);
+        return ok || (!strncmp(model->diag.message, import->name, strlen(import->name))
+                          ? false
+                          : kw_diag_prefix(&model->diag, l->path));
+    }
+    return kw_fail(&model->diag, KW_INVALID_MODEL, l->path, "this is not an ONNX or MLIR model");
+}
+
+static kw_status finish(loading *l, bool keeps_unsupported, kw_model **out_model)
+{
+    if (!out_model || (!l->path && !l->content.data))
+        return kw_reject(KW_INVALID_ARGUMENT,
+                         "the model's source or the place for the result is NULL");
+    l->options = l->options ? l->options : &kw_default_options;
+    *out_model = l->model = kw_model_create();
+    if (!l->model)
+        return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    if (kw_protect(&l->model->diag, load, l))
+        return KW_OK;
+    kw_status status = kw_diag_publish(&l->model->diag);
+    if (status != KW_UNSUPPORTED || !keeps_unsupported) {
+        kw_model_destroy(l->model);
+        *out_model = NULL;
+    }
+    return status;
+}
+
+kw_status kw_model_load(const char *path, const kw_options *options, kw_model **out_model)
+{
+    return finish(&(loading){.options = options, .path = path}, false, out_model);
+}
+
+kw_status kw_model_inspect(const char *path, const kw_options *options, kw_model **out_model)
+{
+    return finish(&(loading){.options = options, .path = path}, true, out_model);
+}
+
+kw_status kw_model_load_memory(const void *data, size_t size, const char *folder,
+                               const kw_options *options, kw_model **out_model)
+{
+    return finish(&(loading){.options = options, .content = {data, size}, .folder = folder}, false,
+                  out_model);
+}

@@ -1,0 +1,200 @@
+#include "driver/options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+typedef enum option_kind {
+    SWITCH,
+    NUMBER,
+    TEXT,
+    CHOICE,
+    SIZES
+} option_kind;
+
+typedef struct option {
+    const char *name;
+    option_kind kind;
+    size_t offset;
+    int least, most;        /* of a number */
+    const char *choices[5]; /* in the order of the enum that it sets */
+} option;
+
+#define FIELD(field) .offset = offsetof(kw_options, field)
+
+static const option table[] = {
+    {"target", CHOICE, FIELD(target), .choices = {"cpu", "opencl", "reference", "evaluator"}},
+    {"device", NUMBER, FIELD(device), 0, 1023},
+    {"threads", NUMBER, FIELD(threads), 1, 1024},
+    {"max-workgroup-size", NUMBER, FIELD(max_workgroup_size), 1, 1 << 20},
+    {"exact", SWITCH, FIELD(exact)},
+    {"no-fuse", SWITCH, FIELD(no_fuse)},
+    {"no-cache", SWITCH, FIELD(no_cache)},
+    {"name", TEXT, FIELD(name)},
+    {"triple", TEXT, FIELD(triple)},
+    {"cpu", TEXT, FIELD(cpu)},
+    {"print-after", TEXT, FIELD(print_after)},
+    {"dim", SIZES, FIELD(import.dims)},
+    {"function", TEXT, FIELD(import.function)},
+    {"strict-symbolic-shapes", SWITCH, FIELD(import.strict_symbolic_shapes)},
+    {"decompose", SWITCH, FIELD(import.decompose)},
+    {"externalize-transients", SWITCH, FIELD(externalize_transients)},
+    {"enable-shape-refinement", SWITCH, FIELD(import.enable_shape_refinement)},
+    {"emit-async-entry-points", SWITCH, FIELD(import.emit_async_entry_points)},
+};
+
+const kw_options kw_default_options = {
+    .device = -1,
+    .import = {.strict_symbolic_shapes = true, .decompose = true, .emit_async_entry_points = true},
+};
+
+typedef struct change {
+    kw_options *options;
+    const option *option;
+    const char *value;
+    int index;
+    const DLTensor *tensor;
+    kw_diag diag;
+} change;
+
+static const option *find(const char *name)
+{
+    for (int i = 0; i < KW_COUNT(table); i++) {
+        if (!strcmp(table[i].name, name))
+            return &table[i];
+    }
+    return NULL;
+}
+
+bool kw_option_exists(const char *name, bool *out_is_switch)
+{
+    const option *found = find(name);
+    *out_is_switch = found && found->kind == SWITCH;
+    return found;
+}
+
+static bool parse_number(const char *text, int64_t least, int64_t most, int64_t *out_value)
+{
+    char *end;
+    errno = 0;
+    *out_value = strtoll(text, &end, 10);
+    return end != text && !*end && !errno && *out_value >= least && *out_value <= most;
+}
+
+static bool refuse(change *c, const char *wanted)
+{
+    return kw_fail(&c->diag, KW_INVALID_ARGUMENT, NULL, "option '%s' takes %s, not '%s'",
+                   c->option->name, wanted, c->value);
+}
+
+static bool set_choice(change *c, int *field)
+{
+    kw_text wanted = {.arena = c->options->arena};
+    for (int i = 0; c->option->choices[i]; i++) {
+        if (!strcmp(c->option->choices[i], c->value)) {
+            *field = i;
+            return true;
+        }
+        kw_print(&wanted, "%s%s",
+                 !i                          ? ""
+                 : c->option->choices[i + 1] ? ", "
+                                             : " or ",
+                 c->option->choices[i]);
+    }
+    return refuse(c, kw_text_string(&wanted));
+}
+
+static bool set(void *state)
+{
+    change *c = state;
+    kw_arena *arena = c->options->arena;
+    void *field = (char *)c->options + c->option->offset;
+    const char *equals = strrchr(c->value, '=');
+    int64_t number;
+    switch (c->option->kind) {
+    case SWITCH:
+        if (strcmp(c->value, "true") != 0 && strcmp(c->value, "false") != 0)
+            return refuse(c, "true or false");
+        *(bool *)field = c->value[0] == 't';
+        return true;
+    case NUMBER:
+        if (!parse_number(c->value, c->option->least, c->option->most, &number))
+            return refuse(
+                c, kw_format(arena, "a number from %d to %d", c->option->least, c->option->most));
+        *(int *)field = (int)number;
+        return true;
+    case TEXT:
+        *(const char **)field = kw_strdup(arena, c->value);
+        return true;
+    case CHOICE:
+        return set_choice(c, field);
+    default:
+        if (!equals || equals == c->value || !parse_number(equals + 1, 0, KW_MAX_EXTENT, &number))
+            return refuse(c, "NAME=SIZE");
+        KW_PUSH(arena, *(kw_named_sizes *)field,
+                (kw_named_size){kw_strndup(arena, c->value, (size_t)(equals - c->value)), number});
+        return true;
+    }
+}
+
+kw_status kw_options_set(kw_options *options, const char *name, const char *value)
+{
+    if (!options || !name || !value)
+        return kw_reject(KW_INVALID_ARGUMENT, "kw_options_set: an argument is NULL");
+    change c = {options, find(name), .value = value};
+    if (!c.option)
+        return kw_reject(KW_INVALID_ARGUMENT, "there is no option '%s'", name);
+    kw_protect(&c.diag, set, &c);
+    return kw_diag_publish(&c.diag);
+}
+
+static bool offer(void *state)
+{
+    change *c = state;
+    kw_arena *arena = c->options->arena;
+    kw_import_options *import = &c->options->import;
+    if (!kw_check_tensor(c->tensor, "the offered input", &c->diag))
+        return false;
+    if (c->tensor->device.device_type != kDLCPU)
+        return kw_fail(&c->diag, KW_INVALID_ARGUMENT, NULL,
+                       "an offered input must be in host memory");
+    while (import->offered.count <= c->index)
+        KW_PUSH(arena, import->offered, (DLTensor){0});
+    DLTensor offered = *c->tensor;
+    offered.shape = KW_CLONE(arena, offered.shape, offered.ndim);
+    offered.strides = NULL;
+    offered.data = offered.data ? offered.data : offered.shape;
+    import->offered.items[c->index] = offered;
+    return true;
+}
+
+kw_status kw_options_offer_input(kw_options *options, int index, const DLTensor *tensor)
+{
+    if (!options || index < 0 || index > KW_MAX_NODES)
+        return kw_reject(
+            KW_INVALID_ARGUMENT,
+            "kw_options_offer_input: the options are NULL or the index is out of range");
+    change c = {options, .index = index, .tensor = tensor};
+    kw_protect(&c.diag, offer, &c);
+    return kw_diag_publish(&c.diag);
+}
+
+kw_status kw_options_create(kw_options **out_options)
+{
+    if (!out_options)
+        return kw_reject(KW_INVALID_ARGUMENT, "kw_options_create: the argument is NULL");
+    kw_arena *arena = kw_arena_create();
+    *out_options = arena ? kw_heap_alloc(sizeof **out_options) : NULL;
+    if (!*out_options) {
+        kw_arena_destroy(arena);
+        return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    }
+    **out_options = kw_default_options;
+    (*out_options)->arena = arena;
+    return KW_OK;
+}
+
+void kw_options_destroy(kw_options *options)
+{
+    kw_arena_destroy(options ? options->arena : NULL);
+    free(options);
+}

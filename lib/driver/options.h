@@ -1,0 +1,41 @@
+#ifndef KW_DRIVER_OPTIONS_H
+#define KW_DRIVER_OPTIONS_H
+
+#include "import/import.h"
+#include "schedule/schedule.h"
+
+#include <kernelwright/compiler.h>
+
+/* The evaluator is not one of the promised targets; tests and comparisons use it as an oracle. */
+typedef enum kw_target_kind {
+    KW_TARGET_CPU,
+    KW_TARGET_OPENCL,
+    KW_TARGET_REFERENCE,
+    KW_TARGET_EVALUATOR
+} kw_target_kind;
+
+struct kw_options {
+    kw_arena *arena;
+    int target;             /* a kw_target_kind */
+    int device;             /* -1: the best */
+    int threads;            /* 0: the default */
+    int max_workgroup_size; /* 0: the device's */
+    bool exact, no_fuse, no_cache, externalize_transients;
+    const char *name, *triple, *cpu;
+    const char *print_after;
+    kw_import_options import;
+
+    /* Not set by name. The library never prints, so what `print_after` asks for goes here. */
+    void (*print)(void *state, const char *step, const char *text);
+    void *print_state;
+    void (*adjust_schedule)(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
+                            kw_schedule *schedule);
+    void *adjust_state;
+};
+
+extern const kw_options kw_default_options;
+
+/* Whether an option exists, and whether it is a switch, whose value may be left out. */
+bool kw_option_exists(const char *name, bool *out_is_switch);
+
+#endif

@@ -1,0 +1,159 @@
+#include "driver/pipeline.h"
+
+#include "cpu/cpu.h"
+#include "passes/passes.h"
+#include "spirv/spirv.h"
+
+static const struct {
+    const char *name;
+    kw_pass *run;
+} passes[] = {
+    {"share", kw_share_equal_nodes},
+    {"recognise", kw_recognise_reductions},
+    /* After `recognise`, whose patterns are of single operations. */
+    {"join", kw_join_elementwise},
+};
+
+static const struct {
+    const char *name;
+    void (*run)(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *segment);
+} flow_steps[] = {
+    {"fuse", kw_fuse_stages},
+    {"layout", kw_choose_layouts},
+};
+
+const char *kw_step_name(int index)
+{
+    static const char *const last[] = {"schedule", "loops", NULL};
+    if (index-- == 0)
+        return "import";
+    if (index < KW_COUNT(passes))
+        return passes[index].name;
+    index -= KW_COUNT(passes);
+    if (index-- == 0)
+        return "lower";
+    return index < KW_COUNT(flow_steps) ? flow_steps[index].name
+                                        : last[index - KW_COUNT(flow_steps)];
+}
+
+/* Verifies, in a debug build, and prints on request, the newest representation. */
+static bool after(kw_compilation *c, const char *step)
+{
+    const char *wanted = c->options.print_after;
+    if (c->diag->status != KW_OK)
+        return false;
+    if (wanted && c->options.print && (!strcmp(wanted, step) || !strcmp(wanted, "all"))) {
+        kw_text text = {.arena = c->arena};
+        if (c->unit.plan)
+            kw_print_unit(&text, &c->unit, !strcmp(step, "loops"));
+        else if (c->flow)
+            kw_print_flow(&text, c->flow);
+        else
+            kw_print_graph(&text, c->graph);
+        c->options.print(c->options.print_state, step, kw_text_string(&text));
+    }
+    return !KW_VERIFY_STEPS ||
+           (c->flow ? kw_flow_verify(c->flow, c->diag) : kw_graph_verify(c->graph, c->diag));
+}
+
+bool kw_choose_target(kw_compilation *c)
+{
+    kw_options *options = &c->options;
+    if (!c->target && options->target == KW_TARGET_OPENCL) {
+        const kw_opencl_device *device = kw_opencl_select(&options->device, c->diag);
+        c->target = device ? kw_spirv_target(c->arena, device) : NULL;
+    } else if (!c->target) {
+        c->target = kw_cpu_target(c->arena, options->triple, options->cpu, c->diag);
+        if (c->target && options->target != KW_TARGET_CPU)
+            kw_make_reference(c->target);
+    }
+    if (c->target && options->max_workgroup_size)
+        c->target->machine.workgroup_size =
+            (int)kw_min64(c->target->machine.workgroup_size, options->max_workgroup_size);
+    if (!options->threads)
+        options->threads = kw_available_cores();
+    return c->target;
+}
+
+static bool check_step_name(kw_compilation *c)
+{
+    const char *wanted = c->options.print_after;
+    kw_text names = {.arena = c->arena};
+    for (int i = 0; wanted && kw_step_name(i); i++) {
+        wanted = !strcmp(wanted, kw_step_name(i)) || !strcmp(wanted, "all") ? NULL : wanted;
+        kw_print(&names, "%s, ", kw_step_name(i));
+    }
+    return !wanted ||
+           kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,
+                   "there is no step '%s'; the steps are %sor all", wanted, kw_text_string(&names));
+}
+
+/* By symbol: the size that the options fix, or -1. */
+static const int64_t *fixed_sizes(kw_compilation *c)
+{
+    const kw_pool *pool = c->model->graph->pool;
+    int64_t *sizes = KW_ARRAY(c->arena, int64_t, kw_symbol_count(pool));
+    kw_text names = {.arena = c->arena};
+    for (int s = 0; s < kw_symbol_count(pool); s++) {
+        sizes[s] = -1;
+        if (!kw_symbol_info(pool, s)->is_late)
+            kw_print(&names, "%s%s", names.size ? ", " : "; it has ",
+                     kw_symbol_info(pool, s)->name);
+    }
+    KW_EACH (dim, c->options.import.dims) {
+        bool found = false;
+        for (int s = 0; s < kw_symbol_count(pool); s++) {
+            const kw_symbol *symbol = kw_symbol_info(pool, s);
+            if (symbol->is_late || strcmp(symbol->name, dim->name) != 0)
+                continue;
+            if (dim->size < symbol->low || dim->size > symbol->high)
+                kw_fail(c->diag, KW_INVALID_SHAPE, NULL,
+                        "dimension '%s' must be between %" PRId64 " and %" PRId64, dim->name,
+                        symbol->low, symbol->high);
+            sizes[s] = dim->size;
+            found = true;
+        }
+        if (!found)
+            kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,
+                    "the model has no symbolic dimension '%s'%s", dim->name,
+                    kw_text_string(&names));
+    }
+    return c->diag->status == KW_OK ? sizes : NULL;
+}
+
+bool kw_optimize_graph(kw_compilation *c)
+{
+    const int64_t *sizes = check_step_name(c) ? fixed_sizes(c) : NULL;
+    c->graph =
+        sizes ? kw_graph_clone(c->model->graph, kw_pool_create(c->arena), sizes, c->diag) : NULL;
+    bool ok = after(c, "import");
+    kw_pass_settings settings = {&c->target->machine, c->options.exact};
+    for (int i = 0;
+         ok && i < KW_COUNT(passes) && c->target->machine.vector_bytes && !c->options.no_fuse;
+         i++) {
+        c->graph = passes[i].run(c->graph, &settings, c->diag);
+        ok = after(c, passes[i].name);
+    }
+    return ok;
+}
+
+bool kw_schedule_graph(kw_compilation *c)
+{
+    kw_scheduler scheduler = kw_scheduler_for(c->graph->pool, &c->target->machine,
+                                              c->options.threads, !c->options.no_fuse);
+    scheduler.adjust = c->options.adjust_schedule;
+    scheduler.adjust_state = c->options.adjust_state;
+    c->flow = kw_flow_create(c->graph);
+    bool ok = after(c, "lower");
+    for (int i = 0; ok && i < KW_COUNT(flow_steps); i++) {
+        KW_EACH (segment, c->flow->segments)
+            flow_steps[i].run(&scheduler, c->flow, *segment);
+        ok = after(c, flow_steps[i].name);
+    }
+    c->unit = kw_unit_for(c->flow);
+    KW_EACH (segment, c->flow->segments)
+        ok = ok && kw_dispatch_segment(&scheduler, c->flow, *segment, &c->unit, c->diag);
+    if (ok)
+        kw_plan_memory(&scheduler, c->unit.plan);
+    return ok && after(c, "schedule") && after(c, "loops");
+}

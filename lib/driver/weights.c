@@ -1,0 +1,75 @@
+/* The load plan: folding and packing weights, with kernels like any others, run once on the host.
+ */
+#include "cpu/cpu.h"
+#include "driver/pipeline.h"
+
+#include <stdlib.h>
+
+static void destroy_context(void *context)
+{
+    kw_context_destroy(context);
+}
+
+/* One block for all of them, in the order of their use. */
+static void allocate_weights(kw_arena *keep, const kw_plan *load, kw_plan *plan, kw_diag *diag)
+{
+    int64_t total = 0;
+    KW_EACH (port, load->outputs)
+        total += kw_round_up(kw_evaluate_bytes(&load->buffers.items[port->buffer].type, NULL),
+                             KW_ALIGNMENT);
+    char *memory = kw_heap_alloc((size_t)total);
+    kw_arena_defer(keep, free, memory);
+    if (!memory) {
+        kw_fail(diag, KW_OUT_OF_MEMORY, NULL, "out of memory for %" PRId64 " bytes of weights",
+                total);
+        return;
+    }
+    KW_EACH (port, load->outputs) {
+        plan->buffers.items[port->buffer].data = memory;
+        memory += kw_round_up(kw_evaluate_bytes(&load->buffers.items[port->buffer].type, NULL),
+                              KW_ALIGNMENT);
+    }
+}
+
+static bool run_load_plan(kw_compilation *c, kw_arena *arena, const kw_program *program)
+{
+    kw_context *context = NULL;
+    kw_status status = kw_context_create(program, &context);
+    kw_arena_defer(arena, destroy_context, context);
+    for (int i = 0; status == KW_OK && i < program->plan->outputs.count; i++) {
+        DLTensor tensor;
+        status = kw_context_query_output(context, i, &tensor);
+        tensor.data =
+            (void *)c->unit.plan->buffers.items[program->plan->outputs.items[i].buffer].data;
+        status = status ? status : kw_context_set_output(context, i, &tensor);
+    }
+    status = status ? status : kw_context_run(context);
+    return !status || kw_fail(c->diag, status, "preparing the weights", "%s", kw_last_error());
+}
+
+bool kw_derive_weights(kw_compilation *c, kw_arena *keep)
+{
+    kw_flow *flow = c->flow;
+    kw_flow_begin_loading(flow);
+    if (!flow->plan->outputs.count)
+        return true;
+    kw_target *host = kw_cpu_target(c->arena, NULL, NULL, c->diag);
+    if (!host)
+        return false;
+    if (!c->target->machine.vector_bytes)
+        kw_make_reference(host);
+    kw_scheduler scheduler =
+        kw_scheduler_for(c->graph->pool, &host->machine, c->options.threads, true);
+    kw_unit unit = kw_unit_for(flow);
+    kw_fuse_stages(&scheduler, flow, &flow->load);
+    kw_choose_layouts(&scheduler, flow, &flow->load);
+    if (!kw_dispatch_segment(&scheduler, flow, &flow->load, &unit, c->diag))
+        return false;
+    kw_plan_memory(&scheduler, unit.plan);
+    allocate_weights(keep, unit.plan, c->unit.plan, c->diag);
+    kw_arena *arena = kw_arena_child(c->arena);
+    const kw_program *program = c->diag->status ? NULL : kw_host_program(c, &unit, host, arena);
+    bool ok = program && run_load_plan(c, arena, program);
+    kw_arena_destroy(arena);
+    return ok;
+}

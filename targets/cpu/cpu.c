@@ -1,0 +1,113 @@
+/* The CPU's hooks. */
+#include "cpu/cpu.h"
+
+#include <stdio.h>
+
+static void add_text_attribute(const kw_module *module, LLVMValueRef function, const char *name,
+                               const char *value)
+{
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateStringAttribute(module->context, name, (unsigned)strlen(name),
+                                                      value, (unsigned)strlen(value)));
+}
+
+static LLVMValueRef load_entry(const kw_module *module, LLVMTypeRef type, LLVMValueRef array,
+                               int index)
+{
+    LLVMValueRef offset =
+        LLVMConstInt(LLVMInt64TypeInContext(module->context), (unsigned)index, false);
+    return LLVMBuildLoad2(module->builder, type,
+                          LLVMBuildGEP2(module->builder, type, array, &offset, 1, ""), "");
+}
+
+static void begin_kernel(const kw_module *module, const kw_launch *launch, kw_entry *entry)
+{
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(module->context, 0),
+                integer = LLVMInt64TypeInContext(module->context);
+    LLVMTypeRef parameters[] = {pointer, pointer, pointer, integer, integer};
+    LLVMValueRef function =
+        LLVMAddFunction(module->module, launch->name,
+                        LLVMFunctionType(LLVMVoidTypeInContext(module->context), parameters,
+                                         KW_COUNT(parameters), false));
+    kw_add_attribute(module, function, "nounwind");
+    /* Without these, LLVM splits 512-bit vectors on processors that it tunes for 256. */
+    add_text_attribute(module, function, "min-legal-vector-width", "512");
+    add_text_attribute(module, function, "prefer-vector-width", "512");
+    add_text_attribute(module, function, "target-cpu", module->target->cpu);
+    add_text_attribute(module, function, "target-features", module->target->features);
+    LLVMPositionBuilderAtEnd(module->builder,
+                             LLVMAppendBasicBlockInContext(module->context, function, ""));
+    for (int i = 0; i < launch->buffer_count; i++)
+        entry->buffers[i] = load_entry(module, pointer, LLVMGetParam(function, 0), i);
+    for (int i = 0; i < launch->symbols.count; i++)
+        entry->symbols[i] = load_entry(module, integer, LLVMGetParam(function, 1), i);
+    entry->function = function;
+    entry->scratch = LLVMGetParam(function, 2);
+    entry->first_group = LLVMGetParam(function, 3);
+    entry->end_group = LLVMGetParam(function, 4);
+    entry->group_step = LLVMConstInt(integer, 1, false);
+}
+
+static LLVMValueRef call_libm(const kw_module *module, const char *name, LLVMValueRef *args,
+                              int count)
+{
+    char symbol[32];
+    LLVMTypeRef type = LLVMTypeOf(args[0]);
+    snprintf(symbol, sizeof symbol, "%s%s", name,
+             LLVMGetTypeKind(type) == LLVMFloatTypeKind ? "f" : "");
+    return kw_call_function(module, symbol, type, args, count);
+}
+
+static LLVMValueRef as_parts(const kw_module *module, LLVMValueRef words, unsigned bits)
+{
+    unsigned count = LLVMGetVectorSize(LLVMTypeOf(words)) * 32 / bits;
+    return LLVMBuildBitCast(module->builder, words,
+                            LLVMVectorType(LLVMIntTypeInContext(module->context, bits), count), "");
+}
+
+/* Each kind exists on one architecture only. */
+static LLVMValueRef dot(const kw_module *module, kw_dot_kind kind, LLVMValueRef sum, LLVMValueRef a,
+                        LLVMValueRef b)
+{
+    char name[48];
+    unsigned bits = 32 * LLVMGetVectorSize(LLVMTypeOf(sum));
+    if (kind == KW_DOT_I8_I8) {
+        LLVMValueRef args[] = {sum, as_parts(module, a, 8), as_parts(module, b, 8)};
+        return kw_call_intrinsic(module, "llvm.aarch64.neon.sdot",
+                                 (LLVMTypeRef[]){LLVMTypeOf(sum), LLVMTypeOf(args[1])}, 2, args, 3);
+    }
+    if (module->target->machine.dots & 1 << KW_DOT_U8_I8) {
+        snprintf(name, sizeof name, "llvm.x86.avx512.%s.%u",
+                 kind == KW_DOT_U8_I8 ? "vpdpbusd" : "vpdpwssd", bits);
+        return kw_call_intrinsic(module, name, NULL, 0, (LLVMValueRef[]){sum, a, b}, 3);
+    }
+    const char *multiply = bits == 128   ? "llvm.x86.sse2.pmadd.wd"
+                           : bits == 256 ? "llvm.x86.avx2.pmadd.wd"
+                                         : "llvm.x86.avx512.pmaddw.d.512";
+    LLVMValueRef products =
+        kw_call_intrinsic(module, multiply, NULL, 0,
+                          (LLVMValueRef[]){as_parts(module, a, 16), as_parts(module, b, 16)}, 2);
+    return LLVMBuildAdd(module->builder, sum, products, "");
+}
+
+kw_target *kw_cpu_target(kw_arena *arena, const char *triple, const char *cpu, kw_diag *diag)
+{
+    kw_target *target = KW_NEW(arena, kw_target);
+    *target = (kw_target){
+        /* The IR is vectorised and its invariants are hoisted already. */
+        .passes = "function(mem2reg,early-cse,simplifycfg)",
+        .inlines_math = true,
+        .begin_kernel = begin_kernel,
+        .math = call_libm,
+        .dot = dot,
+    };
+    return kw_describe_cpu(arena, target, triple, cpu, diag) ? target : NULL;
+}
+
+void kw_make_reference(kw_target *target)
+{
+    bool has_fma = target->machine.has_fma;
+    target->machine = kw_machine_scalar;
+    target->machine.has_fma = has_fma;
+    target->inlines_math = false;
+}

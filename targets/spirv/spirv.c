@@ -1,0 +1,134 @@
+/* SPIR-V's hooks. Built-ins are called by their OpenCL C names, which the translator knows. */
+#include "spirv/spirv.h"
+
+#include <stdio.h>
+
+enum {
+    GLOBAL_SPACE = 1,
+    LOCAL_SPACE = 3,
+    LOCAL_AND_GLOBAL_FENCE = 3,
+    MAX_PARAMETERS = 256
+};
+
+static LLVMValueRef int32(const kw_module *module, unsigned value)
+{
+    return LLVMConstInt(LLVMInt32TypeInContext(module->context), value, false);
+}
+
+static LLVMValueRef call(const kw_module *module, const char *name, LLVMTypeRef result,
+                         LLVMValueRef *args, int count)
+{
+    LLVMValueRef value = kw_call_function(module, name, result, args, count);
+    LLVMSetFunctionCallConv(LLVMGetCalledValue(value), LLVMSPIRFUNCCallConv);
+    LLVMSetInstructionCallConv(value, LLVMSPIRFUNCCallConv);
+    return value;
+}
+
+static LLVMValueRef query(const kw_module *module, const char *name)
+{
+    return call(module, name, LLVMInt64TypeInContext(module->context),
+                (LLVMValueRef[]){int32(module, 0)}, 1);
+}
+
+static LLVMMetadataRef tuple(const kw_module *module, const unsigned *values, int count)
+{
+    LLVMMetadataRef items[3];
+    for (int i = 0; i < count; i++)
+        items[i] = LLVMValueAsMetadata(int32(module, values[i]));
+    return LLVMMDNodeInContext2(module->context, items, (size_t)count);
+}
+
+static void begin_kernel(const kw_module *module, const kw_launch *launch, kw_entry *entry)
+{
+    static const char version[] = "opencl.ocl.version", size[] = "reqd_work_group_size";
+    LLVMContextRef context = module->context;
+    /* Without the version, built-ins stay imported functions, which a driver need not resolve. */
+    if (!LLVMGetNamedMetadataNumOperands(module->module, version))
+        LLVMAddNamedMetadataOperand(
+            module->module, version,
+            LLVMMetadataAsValue(context, tuple(module, (unsigned[]){2, 0}, 2)));
+    bool has_scratch = !kw_is(launch->scratch_bytes, 0);
+    int pointers = launch->buffer_count + has_scratch, count = pointers + launch->symbols.count;
+    LLVMTypeRef types[MAX_PARAMETERS];
+    assert(count <= MAX_PARAMETERS);
+    for (int i = 0; i < count; i++)
+        types[i] = i < pointers ? LLVMPointerTypeInContext(context, GLOBAL_SPACE)
+                                : LLVMInt64TypeInContext(context);
+    LLVMValueRef function = LLVMAddFunction(
+        module->module, launch->name,
+        LLVMFunctionType(LLVMVoidTypeInContext(context), types, (unsigned)count, false));
+    LLVMSetFunctionCallConv(function, LLVMSPIRKERNELCallConv);
+    kw_add_attribute(module, function, "nounwind");
+    kw_add_attribute(module, function, "convergent");
+    LLVMGlobalSetMetadata(function, LLVMGetMDKindIDInContext(context, size, sizeof size - 1),
+                          tuple(module, (unsigned[]){(unsigned)launch->group_size, 1, 1}, 3));
+    LLVMPositionBuilderAtEnd(module->builder, LLVMAppendBasicBlockInContext(context, function, ""));
+    for (int i = 0; i < launch->buffer_count; i++)
+        entry->buffers[i] = LLVMGetParam(function, (unsigned)i);
+    for (int i = 0; i < launch->symbols.count; i++)
+        entry->symbols[i] = LLVMGetParam(function, (unsigned)(pointers + i));
+    entry->function = function;
+    entry->invocation = query(module, "_Z12get_local_idj");
+    entry->first_group = query(module, "_Z12get_group_idj");
+    if (has_scratch) {
+        entry->scratch = LLVMGetParam(function, (unsigned)launch->buffer_count);
+        entry->scratch_slot = entry->first_group;
+        entry->group_step = query(module, "_Z14get_num_groupsj");
+    }
+}
+
+static void barrier(const kw_module *module)
+{
+    LLVMValueRef value = call(module, "_Z7barrierj", LLVMVoidTypeInContext(module->context),
+                              (LLVMValueRef[]){int32(module, LOCAL_AND_GLOBAL_FENCE)}, 1);
+    kw_add_attribute(module, LLVMGetCalledValue(value), "convergent");
+}
+
+static LLVMValueRef call_builtin(const kw_module *module, const char *name, LLVMValueRef *args,
+                                 int count)
+{
+    char symbol[40];
+    LLVMTypeRef type = LLVMTypeOf(args[0]);
+    snprintf(symbol, sizeof symbol, "_Z%zu%s%.*s", strlen(name), name, count,
+             LLVMGetTypeKind(type) == LLVMFloatTypeKind ? "fff" : "ddd");
+    return call(module, symbol, type, args, count);
+}
+
+static void describe(kw_machine *machine, const kw_opencl_device *device)
+{
+    machine->has_f64 = device->has_f64;
+    machine->workgroup_size = (int)kw_min64(device->max_workgroup_size, 1024);
+    machine->local_bytes = kw_min64(device->local_bytes, 48 << 10);
+    machine->cores = device->compute_units;
+    machine->max_arguments = (int)kw_min64(device->max_parameter_bytes / 8, machine->max_arguments);
+    /* A work-item that has a whole vector unit to itself should fill it. */
+    if (device->is_cpu && device->vector_floats >= 8) {
+        machine->vector_bytes = device->vector_floats >= 16 ? 64 : 32;
+        machine->tile_columns = machine->vector_bytes / 2;
+        machine->staged_terms = 64;
+    }
+}
+
+kw_target *kw_spirv_target(kw_arena *arena, const kw_opencl_device *device)
+{
+    kw_target *target = KW_NEW(arena, kw_target);
+    *target = (kw_target){
+        .machine = kw_machine_gpu,
+        .triple = "spir64-unknown-unknown",
+        .data_layout =
+            "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024",
+        /* Stronger passes make integers of widths that SPIR-V does not have. */
+        .passes = "function(mem2reg,early-cse,instsimplify,adce)",
+        .global_space = GLOBAL_SPACE,
+        .local_space = LOCAL_SPACE,
+        .inlines_math = true,
+        .narrows_indices = true,
+        .aligns_buffers = true,
+        .begin_kernel = begin_kernel,
+        .barrier = barrier,
+        .math = call_builtin,
+    };
+    if (device)
+        describe(&target->machine, device);
+    return target;
+}
