@@ -1,0 +1,163 @@
+#include "driver/emit.h"
+
+#include "spirv/spirv.h"
+
+#include <sys/stat.h>
+
+kw_output_file *kw_add_main_file(kw_emission *emission, kw_bytes content)
+{
+    emission->files[emission->file_count] = (kw_output_file){emission->path, .content = content};
+    return &emission->files[emission->file_count++];
+}
+
+const char *kw_companion_path(kw_emission *emission, const char *extension)
+{
+    const kw_compilation *c = &emission->compilation;
+    const char *path = emission->path, *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+    size_t stem = dot && dot > name ? (size_t)(dot - path) : strlen(path);
+    if (kw_is_stream(path))
+        kw_fail(c->diag, KW_INVALID_ARGUMENT, path,
+                "a %s file is written beside the output, so that must be an ordinary file",
+                extension);
+    else if (!strcmp(path + stem, extension))
+        kw_fail(c->diag, KW_INVALID_ARGUMENT, path,
+                "this is the name of a file that goes with the output; use another extension");
+    return c->diag->status ? NULL : kw_format(c->arena, "%.*s%s", (int)stem, path, extension);
+}
+
+bool kw_add_companion(kw_emission *emission, const char *extension, kw_bytes content)
+{
+    const char *path = kw_companion_path(emission, extension);
+    if (path)
+        emission->files[emission->file_count++] = (kw_output_file){path, .content = content};
+    return path;
+}
+
+static bool emit_graph(kw_emission *emission)
+{
+    kw_text text = {.arena = emission->compilation.arena};
+    kw_print_graph(&text, emission->compilation.graph);
+    return kw_add_main_file(emission, kw_text_bytes(&text));
+}
+
+static bool emit_loops(kw_emission *emission)
+{
+    kw_text text = {.arena = emission->compilation.arena};
+    kw_print_unit(&text, &emission->compilation.unit, true);
+    return kw_add_main_file(emission, kw_text_bytes(&text));
+}
+
+static bool emit_llvm(kw_emission *emission)
+{
+    kw_compilation *c = &emission->compilation;
+    const kw_module *module = kw_unit_module(c);
+    kw_text text = {.arena = c->arena};
+    if (!module || !kw_module_optimize(module, c->diag))
+        return false;
+    kw_print_module(&text, module);
+    return kw_add_main_file(emission, kw_text_bytes(&text));
+}
+
+static bool emit_assembly(kw_emission *emission)
+{
+    kw_compilation *c = &emission->compilation;
+    if (c->target->data_layout)
+        return kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,
+                       "the opencl target has no assembly; emit spirv, and read it with spirv-dis");
+    const kw_module *module = kw_unit_module(c);
+    LLVMMemoryBufferRef buffer;
+    return module && kw_module_optimize(module, c->diag) &&
+           kw_module_compile(module, LLVMAssemblyFile, &buffer, c->diag) &&
+           kw_add_main_file(emission, kw_adopt_buffer(c->arena, buffer));
+}
+
+/* A file is for any GPU, unless the options name a device. */
+static bool choose_spirv(kw_compilation *c)
+{
+    if (c->options.triple || c->options.cpu)
+        return kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,
+                       "SPIR-V is for a device, not for a triple or a processor; leave those out");
+    c->options.target = KW_TARGET_OPENCL;
+    c->target = c->options.device < 0 ? kw_spirv_target(c->arena, NULL) : NULL;
+    return kw_choose_target(c);
+}
+
+static bool choose_from_options(kw_compilation *c)
+{
+    return c->options.target == KW_TARGET_OPENCL ? choose_spirv(c) : kw_choose_target(c);
+}
+
+typedef struct kind {
+    const char *name;
+    bool (*choose_target)(kw_compilation *compilation);
+    bool is_scheduled;
+    bool (*emit)(kw_emission *emission);
+} kind;
+
+static const kind kinds[] = {
+    {"asm", choose_from_options, true, emit_assembly},
+    {"llvm", choose_from_options, true, emit_llvm},
+    {"loops", choose_from_options, true, emit_loops},
+    {"graph", choose_from_options, false, emit_graph},
+};
+
+static const kind *find_kind(const kw_compilation *c, const char *name)
+{
+    kw_text names = {.arena = c->arena};
+    for (int i = 0; i < KW_COUNT(kinds); i++) {
+        if (!strcmp(kinds[i].name, name))
+            return &kinds[i];
+        kw_print(&names, "%s%s", !i ? "" : i + 1 < KW_COUNT(kinds) ? ", " : " and ", kinds[i].name);
+    }
+    kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL, "cannot emit '%s'; the kinds are %s", name,
+            kw_text_string(&names));
+    return NULL;
+}
+
+static bool spares_model(const kw_emission *emission)
+{
+    const kw_compilation *c = &emission->compilation;
+    struct stat model, file;
+    if (!c->model->import.name || stat(c->model->import.name, &model) || !S_ISREG(model.st_mode))
+        return true;
+    for (int i = 0; i < emission->file_count; i++) {
+        const char *path = emission->files[i].path;
+        if (!stat(path, &file) && file.st_dev == model.st_dev && file.st_ino == model.st_ino)
+            return kw_fail(c->diag, KW_INVALID_ARGUMENT, path,
+                           "this is the model's own file; choose another output");
+    }
+    return true;
+}
+
+typedef struct request {
+    kw_emission emission;
+    const char *kind;
+} request;
+
+static bool emit(void *state)
+{
+    request *r = state;
+    kw_emission *emission = &r->emission;
+    kw_compilation *c = &emission->compilation;
+    const kind *k = find_kind(c, r->kind);
+    return k && k->choose_target(c) && kw_optimize_graph(c) &&
+           (!k->is_scheduled || kw_schedule_graph(c)) && k->emit(emission) &&
+           spares_model(emission) && kw_write_files(emission->files, emission->file_count, c->diag);
+}
+
+kw_status kw_emit(const kw_model *model, const kw_options *options, const char *kind,
+                  const char *path)
+{
+    if (!model || !kind || !path || !*path)
+        return kw_reject(KW_INVALID_ARGUMENT, "kw_emit: an argument is NULL or empty");
+    kw_diag diag = {0};
+    kw_compilation c = {kw_arena_create(), model, options ? *options : kw_default_options,
+                        .diag = &diag};
+    if (!c.arena)
+        return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    c.options.threads = c.options.threads ? c.options.threads : 1;
+    kw_protect(&diag, emit, &(request){{c, .path = path}, kind});
+    kw_arena_destroy(c.arena);
+    return kw_diag_publish(&diag);
+}
