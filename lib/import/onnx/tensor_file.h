@@ -1,0 +1,15 @@
+/* `.pb` files, each of which holds one ONNX tensor. */
+#ifndef KW_IMPORT_ONNX_TENSOR_FILE_H
+#define KW_IMPORT_ONNX_TENSOR_FILE_H
+
+#include "runtime/tensor.h"
+#include "support/file.h"
+
+/* The tensor is an aligned copy in the arena. `out_name` may be NULL; a missing name is "". */
+bool kw_onnx_read_tensor(kw_arena *arena, kw_bytes content, DLTensor *out, const char **out_name,
+                         kw_diag *diag);
+
+/* The tensor has passed kw_check_tensor. `name` may be NULL. */
+void kw_onnx_write_tensor(kw_text *text, const DLTensor *tensor, const char *name);
+
+#endif
