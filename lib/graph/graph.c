@@ -59,7 +59,10 @@ static kw_node *make_node(kw_graph *graph, kw_op op, kw_value *const *inputs, in
         return kw_graph_fail(graph, KW_INVALID_MODEL, "%s: %d is the wrong number of inputs",
                              info->name, count);
     kw_node *node = KW_NEW(graph->arena, kw_node);
-    *node = (kw_node){.op = op, .location = graph->root->location, .attrs = *attrs};
+    *node = (kw_node){.op = op,
+                      .location = graph->root->location,
+                      .kernel_scope = graph->root->kernel_scope,
+                      .attrs = *attrs};
     for (int i = 0; i < count; i++) {
         if (!inputs[i])
             return kw_graph_fail(graph, KW_INVALID_MODEL, "%s: input %d is missing", info->name, i);

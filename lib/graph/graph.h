@@ -123,6 +123,7 @@ typedef KW_VEC(kw_value *) kw_values;
 typedef struct kw_node {
     kw_op op;
     const char *location; /* its name or line in the source */
+    int kernel_scope;
     kw_values inputs, results;
     kw_attrs attrs;
 } kw_node;
@@ -148,6 +149,9 @@ struct kw_graph {
     const char *location; /* given to new nodes and errors; must outlive the graph */
     /* If set, called for each new node. It may return a value that replaces the first result. */
     kw_value *(*fold)(kw_graph *graph, const kw_node *node);
+    /* Given to new nodes. Nodes fuse only within one scope, so each number above 0 marks a kernel
+     * that the source has chosen. */
+    int kernel_scope;
     int node_count, value_count;
 };
 

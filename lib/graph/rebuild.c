@@ -91,6 +91,7 @@ static bool rebuild_nodes(kw_rebuilder *rebuilder, const kw_graph *old, kw_graph
         if (!kw_node_is_live(node, rebuilder->uses))
             continue;
         graph->root->location = node->location;
+        graph->root->kernel_scope = node->kernel_scope;
         kw_value *replacement = rebuilder->replace && node->results.count == 1
                                     ? rebuilder->replace(rebuilder, node)
                                     : NULL;

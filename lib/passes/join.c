@@ -80,8 +80,8 @@ static kw_value *join(kw_rebuilder *rebuilder, const kw_node *node)
         const kw_value *old = node->inputs.items[i];
         kw_value *value = kw_rebuilt(rebuilder, old);
         const kw_node *source = value->node;
-        bool joins = source->op == KW_OP_MAP && rebuilder->uses[old->id] == 1 &&
-                     !source->attrs.stays_narrow &&
+        bool joins = source->op == KW_OP_MAP && source->kernel_scope == node->kernel_scope &&
+                     rebuilder->uses[old->id] == 1 && !source->attrs.stays_narrow &&
                      kw_shape_equal(&value->type.shape, &node->attrs.type.shape) &&
                      !value->is_weight &&
                      source->attrs.body->depth + node->attrs.body->depth <= MAX_DEPTH &&

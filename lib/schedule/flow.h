@@ -29,6 +29,11 @@ typedef struct kw_task {
 
 typedef KW_VEC(kw_task *) kw_tasks;
 
+static inline int kw_task_scope(const kw_task *task)
+{
+    return task->node ? task->node->kernel_scope : 0;
+}
+
 typedef struct kw_segment {
     kw_tasks tasks;
     kw_step *block; /* takes its dispatches */

@@ -241,7 +241,8 @@ static bool trails(void *state, int anchor, int node)
 {
     const fuser *f = state;
     kw_task *producer = f->segment->tasks.items[anchor], *consumer = f->segment->tasks.items[node];
-    if (producer->is_rigid || !is_elementwise(consumer) || !producer->stage)
+    if (producer->is_rigid || !is_elementwise(consumer) || !producer->stage ||
+        kw_task_scope(producer) != kw_task_scope(consumer))
         return false;
     forwarder forwarding = {.flow = f->flow, .producer = producer->stage};
     kw_exprs loads = kw_stage_loads(consumer->stage);
@@ -279,7 +280,8 @@ static bool leads(void *state, int producer_anchor, int consumer_anchor)
         return false;
     const kw_store *store = &producer->stage->stores.items[0];
     const kw_tensor *tensor = &f->flow->tensors.items[store->slot];
-    if (tensor->readers != 1 || tensor->is_pinned)
+    if (tensor->readers != 1 || tensor->is_pinned ||
+        kw_task_scope(producer) != kw_task_scope(consumer))
         return false;
     bool narrow = producer->node && producer->node->attrs.stays_narrow;
     bool cheap =

@@ -73,7 +73,8 @@ static bool merges(void *state, int producer, int consumer)
         bool from_left = j == right->count || (i < left->count && left->items[i] < right->items[j]);
         KW_PUSH(g->flow->arena, both, from_left ? left->items[i++] : right->items[j++]);
     }
-    if (!can_be_local(g, task, right) || !fits_one_kernel(g, &both))
+    if (kw_task_scope(task) != kw_task_scope(g->segment->tasks.items[consumer]) ||
+        !can_be_local(g, task, right) || !fits_one_kernel(g, &both))
         return false;
     /* The stages of one softmax, normalisation or attention work row by row, and recompute nothing.
      */
