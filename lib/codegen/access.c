@@ -175,9 +175,30 @@ static LLVMValueRef access_memory(const kw_emitter *emitter, const kw_address *a
     return end_branch(emitter, b, result);
 }
 
+/* A load that is skipped as a whole reads these instead, which spares a branch. */
+static LLVMValueRef zeros(const kw_emitter *emitter)
+{
+    static const char name[] = "kw_zeros";
+    LLVMValueRef global = LLVMGetNamedGlobal(emitter->module->module, name);
+    if (global)
+        return global;
+    LLVMTypeRef type = LLVMArrayType2(kw_llvm_type(emitter, KW_I64, 1), KW_MAX_LANES);
+    global = LLVMAddGlobal(emitter->module->module, type, name);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetInitializer(global, LLVMConstNull(type));
+    LLVMSetAlignment(global, KW_ALIGNMENT);
+    return global;
+}
+
 LLVMValueRef kw_emit_load(kw_emitter *emitter, kw_expr e)
 {
     kw_address address = kw_emit_address(emitter, e, e->lanes);
+    if (address.mask && kw_llvm_lanes(address.mask) == 1 && !address.offsets &&
+        !emitter->target->global_space) {
+        address.pointer =
+            LLVMBuildSelect(emitter->builder, address.mask, address.pointer, zeros(emitter), "");
+        address.mask = NULL;
+    }
     LLVMValueRef value = access_memory(emitter, &address, NULL);
     return e->type == KW_BOOL ? LLVMBuildICmp(emitter->builder, LLVMIntNE, value,
                                               LLVMConstNull(LLVMTypeOf(value)), "")

@@ -12,6 +12,7 @@ static const struct {
     {"recognise", kw_recognise_reductions},
     /* After `recognise`, whose patterns are of single operations. */
     {"join", kw_join_elementwise},
+    {"winograd", kw_use_winograd},
 };
 
 static const struct {

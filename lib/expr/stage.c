@@ -42,6 +42,14 @@ uint64_t kw_stage_dims_of(const kw_stage *stage, kw_dim_kind kind)
     return dims;
 }
 
+int64_t kw_stage_unrolled_copies(const kw_stage *stage)
+{
+    int64_t copies = 1;
+    for (int d = 0; d < stage->rank; d++)
+        copies *= stage->dims[d].unrolled ? stage->dims[d].extent->high : 1;
+    return copies;
+}
+
 kw_expr kw_stage_accumulate(kw_stage *stage, kw_accumulator accumulator)
 {
     assert(stage->accumulator_count < KW_MAX_ACCUMULATORS);

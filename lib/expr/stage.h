@@ -74,6 +74,9 @@ uint64_t kw_stage_dims_of(const kw_stage *stage, kw_dim_kind kind);
 /* What a reduction by `op` starts from; NULL if `op` is not associative and commutative. */
 kw_expr kw_identity(kw_pool *pool, kw_scalar_op op, kw_dtype type);
 
+/* The copies of the body that its unrolled dimensions make. */
+int64_t kw_stage_unrolled_copies(const kw_stage *stage);
+
 /* Adds an accumulator and returns it. */
 kw_expr kw_stage_accumulate(kw_stage *stage, kw_accumulator accumulator);
 

@@ -10,19 +10,10 @@ enum {
     MOST_UNROLLED_STEPS = 9
 };
 
-static bool has_unrolled_dims(const kw_stage *stage)
-{
-    for (int d = 0; d < stage->rank; d++) {
-        if (stage->dims[d].unrolled)
-            return true;
-    }
-    return false;
-}
-
 static int choose_vectors(const kw_scheduler *scheduler, const kw_stage *stage,
                           const kw_tile_profile *p)
 {
-    if (p->lane_dim < 0 || has_unrolled_dims(stage))
+    if (p->lane_dim < 0 || p->transposed_dim >= 0 || kw_stage_unrolled_copies(stage) > 1)
         return 1;
     int64_t width = kw_ceil_div(stage->dims[p->lane_dim].extent->high, p->lanes);
     if (!stage->accumulator_count)
@@ -187,7 +178,9 @@ void kw_choose_for_caches(const kw_scheduler *scheduler, const kw_kernel *kernel
         for (int d = 0; d < phase->rank; d++)
             stage->unroll[d] =
                 phase->dims[d].unrolled ? (int)phase->dims[d].extent->high : stage->unroll[d];
-        if (!phase->accumulator_count || has_unrolled_dims(phase))
+        if (profiles[s].transposed_dim >= 0)
+            stage->unroll[profiles[s].transposed_dim] = stage->lanes;
+        if (!phase->accumulator_count || kw_stage_unrolled_copies(phase) > 1)
             continue;
         choose_rows(scheduler, phase, &profiles[s], stage);
         unroll_reductions(phase, &profiles[s], stage);

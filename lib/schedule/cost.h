@@ -13,6 +13,7 @@ typedef struct kw_tile_profile {
     int accumulators;
     bool slides; /* neighbouring rows read the same vectors on different steps */
     bool packs;
+    int transposed_dim; /* along which a copy loads squares to transpose, or -1 */
     int row_limit;
     double operations;  /* per copy and step */
     double loads[2][2]; /* per step, by whether they differ between rows, and between vectors */

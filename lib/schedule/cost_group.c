@@ -114,6 +114,12 @@ typedef struct tally {
     double reread_bytes;  /* what then comes from further away, if that does not fit */
 } tally;
 
+/* Whether a stage only fills in what another leaves of their buffer. */
+static bool is_border(const kw_stage *stage)
+{
+    return kw_is_const(stage->stores.items[0].value) && !kw_is(stage->stores.items[0].condition, 1);
+}
+
 /* Finds a producer's sizes from the region of its buffer. */
 static void size_producer(model *m, int s, double *sizes, tally *t)
 {
@@ -130,6 +136,8 @@ static void size_producer(model *m, int s, double *sizes, tally *t)
             if (!is_whole)
                 sizes[d] = fmin(sizes[d], m->regions[u->slot][c]);
         }
+        if (is_border(stage))
+            continue;
         t->local_bytes += bytes;
         t->reread_bytes += 2 * bytes;
     }
@@ -144,7 +152,9 @@ static void add_stage(model *m, int s, const double *sizes, tally *t)
     /* A region that cuts through a panel of packed weights has to gather them. */
     bool cuts = p->packs && sizes[p->lane_dim] < m->extents[s][p->lane_dim] &&
                 fmod(sizes[p->lane_dim], width) > 0;
-    t->compute += kw_box_cycles(p, stage, sizes, p->vectors) * (cuts ? 16 : 1);
+    t->compute += kw_box_cycles(p, stage, sizes, p->vectors) * (cuts               ? 16
+                                                                : is_border(stage) ? 0.2
+                                                                                   : 1);
     KW_EACH (u, m->uses[s]) {
         double points = u->high[0] > u->low[0] ? INFINITY : 1;
         for (int d = 0; d < stage->rank; d++)
@@ -271,7 +281,9 @@ static void add_candidate(search *s, int d, int64_t size, int64_t limit)
 static void list_candidates(search *s, const kw_stage *root, const kw_tile_profile *p, int d)
 {
     kw_expr extent = root->dims[d].extent;
-    int64_t unit = d == p->lane_dim ? p->lanes * (p->packs ? p->vectors : 1) : 1;
+    int64_t unit = d == p->lane_dim         ? p->lanes * (p->packs ? p->vectors : 1)
+                   : d == p->transposed_dim ? p->lanes
+                                            : 1;
     bool is_row = p->row_dims && d == 63 - __builtin_clzll(p->row_dims);
     int64_t rows = is_row ? kw_max64(kw_most_rows(p, p->vectors), 1) : 1;
     add_candidate(s, d, unit, extent->high);

@@ -10,6 +10,25 @@ enum {
     PAGE = 4096
 };
 
+/* In loads, per vector. */
+enum {
+    TRANSPOSING_COST = 7
+};
+
+static int find_transposed_dim(const kw_stage *stage, const kw_access *access, int lanes)
+{
+    if (access->is_store || stage->accumulator_count || kw_stage_unrolled_copies(stage) > 1 ||
+        !kw_is(access->e->args[0], 1) ||
+        kw_expr_cost(stage->stores.items[0].value) > TRANSPOSING_COST)
+        return -1;
+    for (int d = 0; d < stage->rank; d++) {
+        if (stage->dims[d].kind == KW_PARALLEL && stage->dims[d].extent->high >= lanes &&
+            kw_access_stride(access, stage, d) == 1)
+            return d;
+    }
+    return -1;
+}
+
 static uint64_t find_row_dims(const kw_stage *stage, const kw_accesses *accesses, int lane_dim)
 {
     uint64_t others = kw_stage_dims_of(stage, KW_PARALLEL) & ~(lane_dim < 0 ? 0 : KW_BIT(lane_dim)),
@@ -31,14 +50,17 @@ static bool slides(const kw_stage *stage, const kw_access *access, uint64_t row_
            access->e->vars & reductions;
 }
 
-static bool has_awkward_rows(const kw_stage *stage, const kw_access *access, uint64_t row_dims)
+static bool has_awkward_rows(const kw_kernel *kernel, const kw_stage *stage,
+                             const kw_access *access, uint64_t row_dims)
 {
     int dim = 63 - __builtin_clzll(row_dims);
     int64_t stride = kw_access_stride(access, stage, dim);
     if (access->role == KW_ROLE_LOCAL) {
-        kw_expr row =
-            stage->dims[63 - __builtin_clzll(kw_stage_dims_of(stage, KW_REDUCTION) | 1)].extent;
-        stride = kw_is_const(row) ? row->value.i : KW_IRREGULAR;
+        kw_expr offset =
+            kw_flatten(stage->pool, &kernel->buffers.items[access->e->value.i].type.shape,
+                       access->e->args + 1);
+        kw_expr step = kw_stride(offset, kw_stage_var(stage, dim));
+        stride = step && kw_is_const(step) ? step->value.i : KW_IRREGULAR;
     }
     return stride == KW_IRREGULAR ||
            (stride && stride * kw_dtype_size(access->e->type) % PAGE == 0);
@@ -54,6 +76,7 @@ kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kern
                          1,
                          find_row_dims(stage, &accesses, lane_dim),
                          stage->accumulator_count,
+                         .transposed_dim = -1,
                          .row_limit = MOST_ROWS};
     bool reduces_lanes = lane_dim >= 0 && stage->dims[lane_dim].kind == KW_REDUCTION;
     kw_expr factors[2];
@@ -69,6 +92,10 @@ kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kern
                                      reduces_lanes && !access->is_inner ? -1 : lane_dim, lanes);
         bool by_row = access->e->vars & p.row_dims,
              by_vector = lane_dim >= 0 && kw_reads_var(access->e, lane_dim);
+        if (cost > TRANSPOSING_COST && find_transposed_dim(stage, access, lanes) >= 0) {
+            p.transposed_dim = find_transposed_dim(stage, access, lanes);
+            cost = TRANSPOSING_COST;
+        }
         if (!access->is_inner) {
             p.epilogue += access->is_store ? cost : (cost - 1) / machine->load_units;
             continue;
@@ -78,10 +105,14 @@ kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kern
         p.streamed += by_vector && !by_row ? lanes * kw_dtype_size(access->e->type) : 0;
         p.slides |= by_vector && !reduces_lanes && slides(stage, access, p.row_dims);
         p.packs |= kw_can_pack(access, stage, lane_dim);
-        if (by_row && has_awkward_rows(stage, access, p.row_dims))
+        if (by_row && has_awkward_rows(kernel, stage, access, p.row_dims))
             p.row_limit = MOST_AWKWARD_ROWS;
     }
     p.operations = fmax(p.operations, 1);
+    /* Unrolled copies share most of the body. */
+    double copies = (double)kw_stage_unrolled_copies(stage);
+    if (copies > 1)
+        p.epilogue = 2 * p.epilogue / copies + 1;
     return p;
 }
 
@@ -129,6 +160,8 @@ double kw_box_cycles(const kw_tile_profile *p, const kw_stage *stage, const doub
     }
     if (p->lane_dim >= 0 && stage->dims[p->lane_dim].kind == KW_REDUCTION)
         width = vectors;
+    if (p->transposed_dim >= 0)
+        repeats *= 1 + 4 * fmod(sizes[p->transposed_dim], p->lanes) / sizes[p->transposed_dim];
     double passes = ceil(rows / fmax(kw_most_rows(p, vectors), 1)), tail = fmod(width, vectors);
     double cycles = floor(width / vectors) * kw_tile_cycles(p, rows / passes, vectors, depth);
     return repeats * passes *

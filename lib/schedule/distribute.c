@@ -104,8 +104,28 @@ void kw_cover(kw_nest *nest, int dim, void (*body)(kw_nest *nest, int level), in
     cover_tail(&c, kw_muli(tiles, size), size);
 }
 
+/* Skips the loops further in where the stores' common condition is already known to fail. */
+static void open_early_condition(kw_nest *nest, int level)
+{
+    kw_expr condition = nest->stage->stores.items[0].condition, at[KW_MAX_DIMS] = {0};
+    uint64_t open = condition->vars & (KW_BIT(KW_MAX_DIMS) - 1);
+    bool applies = level && open & KW_BIT(nest->parallel[level - 1]) &&
+                   !(condition->contents & (KW_HAS_LOAD | KW_HAS_ACC));
+    KW_EACH (store, nest->stage->stores)
+        applies &= store->condition == condition;
+    for (int i = 0; i < level; i++) {
+        int d = nest->parallel[i];
+        at[d] = nest->spans[d].first;
+        open &=
+            nest->spans[d].count == 1 && d != nest->schedule->lane_dim ? ~KW_BIT(d) : UINT64_MAX;
+    }
+    if (applies && !open && nest->writer->loops->launch.group_size == 1)
+        kw_open_condition(nest->writer, kw_substitute(condition, KW_X_VAR, at, KW_MAX_DIMS));
+}
+
 static void write_parallel(kw_nest *nest, int level)
 {
+    open_early_condition(nest, level);
     if (level < nest->parallel_count)
         kw_cover(nest, nest->parallel[level], write_parallel, level + 1);
     else

@@ -25,8 +25,9 @@ static bool is_formula(const kw_flow *flow, const kw_task *task)
 {
     const kw_stage *stage = task->stage;
     const kw_store *store = &stage->stores.items[0];
-    if (!is_elementwise(task) || stage->stores.count != 1 || store->rank != stage->rank ||
-        !kw_is(store->condition, 1) || flow->tensors.items[store->slot].writers != 1)
+    if (!is_elementwise(task) || kw_stage_unrolled_copies(stage) > 1 || stage->stores.count != 1 ||
+        store->rank != stage->rank || !kw_is(store->condition, 1) ||
+        flow->tensors.items[store->slot].writers != 1)
         return false;
     for (int d = 0; d < stage->rank; d++) {
         if (store->subscripts[d] != kw_stage_var(stage, d) ||

@@ -70,6 +70,9 @@ void kw_cover(kw_nest *nest, int dim, void (*body)(kw_nest *nest, int level), in
 /* Writes the register tile that the parallel dimensions' spans describe. */
 void kw_write_tile(kw_nest *nest);
 
+/* Within the reduction loops, for `steps` unrolled steps. */
+void kw_write_prefetch(const kw_nest *nest, int steps);
+
 /* The reduction loops from `level` inwards. */
 void kw_write_reductions(kw_nest *nest, int level);
 

@@ -23,6 +23,47 @@ static kw_expr inside_along(const point *p, uint64_t dims)
     return inside;
 }
 
+/* Vector `row` of the transpose of the square whose vector j is `load` at `first + j * stride`.
+ * Each level swaps the off-diagonal blocks of one size. */
+static kw_expr transposed_row(kw_expr load, kw_expr first, kw_expr stride, int lanes, int row,
+                              int block)
+{
+    if (block == lanes) {
+        kw_expr index = kw_add(kw_add(first, kw_muli(stride, row)), kw_lane(load->pool, lanes));
+        return kw_load(load->pool, load->type, (int)load->value.i, NULL, &index, 1);
+    }
+    int64_t picks[KW_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = (lane & block ? lanes : 0) + (lane & ~block) + (row & block);
+    return kw_shuffle(transposed_row(load, first, stride, lanes, row & ~block, 2 * block),
+                      transposed_row(load, first, stride, lanes, row | block, 2 * block), picks,
+                      lanes);
+}
+
+/* Where the copies along some dimension read neighbouring elements and make a whole square with
+ * the lanes, vectors along that dimension are loaded and transposed, instead of gathered. */
+static kw_expr load_by_transposing(const point *p, kw_expr e)
+{
+    const kw_nest *nest = p->nest;
+    int lanes = nest->schedule->lanes, lane_dim = nest->schedule->lane_dim;
+    if (lanes < 4 || nest->stage->accumulator_count || !kw_is(e->args[0], 1) ||
+        e->args[1]->contents & KW_HAS_LOAD || !kw_is(inside_along(p, e->vars), 1))
+        return NULL;
+    for (int d = 0; d < nest->stage->rank; d++) {
+        if (d == lane_dim || nest->spans[d].count != lanes || nest->spans[d].step != 1 ||
+            nest->spans[d].limit ||
+            kw_stride(e->args[1], kw_stage_var(nest->stage, d)) != kw_like(e->args[1], 1))
+            continue;
+        kw_expr index = kw_substitute(e->args[1], KW_X_VAR, p->at, nest->stage->rank),
+                lane = kw_lane(e->pool, lanes);
+        kw_expr stride = kw_stride(index, lane), row = kw_sub(p->at[d], nest->spans[d].first);
+        if (stride && !kw_is(stride, 0) && !kw_is(stride, 1))
+            return transposed_row(e, kw_sub(kw_sub(index, kw_mul(stride, lane)), row), stride,
+                                  lanes, (int)row->value.i, 1);
+    }
+    return NULL;
+}
+
 /* A load that stays in its buffer needs no mask: what it reads for a point outside is not used. */
 static kw_expr instantiate(kw_rewriter *rewriter, kw_expr e)
 {
@@ -40,7 +81,8 @@ static kw_expr instantiate(kw_rewriter *rewriter, kw_expr e)
     default:
         return NULL;
     }
-    kw_expr load = kw_rewrite_operands(rewriter, e);
+    kw_expr load = load_by_transposing(p, e);
+    load = load ? load : kw_rewrite_operands(rewriter, e);
     if (load->op != KW_X_LOAD)
         return load;
     const kw_loop_buffer *buffer = &p->nest->writer->loops->buffers.items[number];
@@ -167,6 +209,7 @@ void kw_write_reductions(kw_nest *nest, int level)
     int steps = 1;
     for (int i = 0; i < nest->reduction_count; i++)
         steps *= nest->spans[nest->reductions[i]].count;
+    kw_write_prefetch(nest, steps);
     for (int step = 0; step < steps; step++)
         write_step(nest, step);
 }

@@ -20,6 +20,7 @@ void kw_prepare_kernel(const kw_scheduler *scheduler, kw_kernel *kernel)
 {
     if (!scheduler->machine->vector_bytes)
         return;
+    kw_pad_in_place(kernel);
     KW_EACH (stage, kernel->stages)
         kw_merge_free_dims(*stage, UINT64_MAX);
     if (scheduler->machine->local_bytes)

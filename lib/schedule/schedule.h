@@ -41,6 +41,9 @@ kw_stage_schedule kw_plain_stage_schedule(void);
 /* Merges and splits a kernel's dimensions to suit the machine. Schedules refer to the result. */
 void kw_prepare_kernel(const kw_scheduler *scheduler, kw_kernel *kernel);
 
+/* Has producers write into the buffers that pad them. Those then have two writers. */
+void kw_pad_in_place(kw_kernel *kernel);
+
 /* With `roughly`, only the tile and the cycles are of use. */
 kw_schedule *kw_choose_schedule(const kw_scheduler *scheduler, const kw_kernel *kernel,
                                 bool roughly);

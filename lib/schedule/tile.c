@@ -188,7 +188,7 @@ kw_tiling kw_tile_kernel(const kw_kernel *kernel, const kw_schedule *schedule)
                 localise(&t, s, &schedule->stages[s], schedule->group_size == 1));
     for (int slot = 0; slot < kernel->buffers.count; slot++) {
         kw_shape shape = kernel->buffers.items[slot].type.shape;
-        for (int c = 0; c < shape.rank && kernel->buffers.items[slot].role == KW_ROLE_LOCAL; c++)
+        for (int c = 0; c < shape.rank && t.regions[slot].ranges[c].capacity; c++)
             shape.dims[c] = t.regions[slot].ranges[c].capacity;
         tiling.sizes[slot] = kw_shape_count(kernel->pool, &shape);
     }

@@ -1,11 +1,10 @@
 #include "support/file.h"
 
+#include "support/output.h"
 #include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -76,49 +75,9 @@ bool kw_map_file(kw_arena *arena, const char *path, kw_bytes *out_content, kw_di
     return ok || kw_fail(diag, KW_NOT_FOUND, path, "cannot read the file: %s", strerror(cause));
 }
 
-static bool write_all(int descriptor, kw_bytes content)
-{
-    for (size_t done = 0; done < content.size;) {
-        ssize_t wrote = write(descriptor, (const char *)content.data + done, content.size - done);
-        if (wrote < 0 && errno != EINTR)
-            return false;
-        done += (size_t)kw_max64(wrote, 0);
-    }
-    return true;
-}
-
-static bool write_and_close(const char *path, int flags, kw_bytes content)
-{
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-    if (descriptor < 0)
-        return false;
-    bool ok = write_all(descriptor, content);
-    return !close(descriptor) && ok;
-}
-
-static bool replace(const char *path, kw_bytes content)
-{
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)gettid());
-    if (write_and_close(draft, O_CREAT | O_TRUNC, content) && !rename(draft, path))
-        return true;
-    int cause = errno;
-    unlink(draft);
-    errno = cause;
-    return false;
-}
-
 bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag)
 {
-    struct stat status;
-    bool ok;
-    if (!strcmp(path, "-"))
-        ok = write_all(STDOUT_FILENO, content);
-    else if (!stat(path, &status) && !S_ISREG(status.st_mode))
-        ok = write_and_close(path, 0, content); /* a device or a pipe must not be renamed over */
-    else
-        ok = replace(path, content);
-    return ok || kw_fail(diag, KW_SYSTEM_ERROR, path, "cannot write the file: %s", strerror(errno));
+    return kw_write_files(&(kw_output_file){path, .content = content}, 1, diag);
 }
 
 const char *kw_folder_of(kw_arena *arena, const char *path)

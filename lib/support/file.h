@@ -12,7 +12,7 @@ typedef struct kw_bytes {
 /* The content stays valid as long as the arena. A pipe is read instead of mapped. */
 bool kw_map_file(kw_arena *arena, const char *path, kw_bytes *out_content, kw_diag *diag);
 
-/* Writes beside `path` and renames, so a failure keeps the old file. "-" is standard output. */
+/* A failure keeps the old file. "-" is standard output. */
 bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag);
 
 /* The folder that holds `path`: "." when it names none. */

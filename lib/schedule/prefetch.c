@@ -1,0 +1,69 @@
+/* Prefetching packed weights. While the rows go over one panel, each pass fetches its share of
+ * the next, so that memory is read at an even pace behind the arithmetic. */
+#include "schedule/nest.h"
+
+/* With more passes than this, the first one's wait hardly counts. */
+enum {
+    MOST_PASSES = 48,
+    LEAST_PANEL_BYTES = 2048,
+    LINE_BYTES = 64
+};
+
+/* Numbers the tiles of the loops inside the lane dimension's. Returns how many there can be. */
+static int64_t number_passes(const kw_nest *nest, kw_expr *out_pass)
+{
+    int64_t passes = 1;
+    *out_pass = kw_index(nest->stage->pool, 0);
+    for (int i = nest->parallel_count - 1;
+         i >= 0 && nest->parallel[i] != nest->schedule->lane_dim && passes <= MOST_PASSES; i--) {
+        int d = nest->parallel[i], unroll = nest->schedule->unroll[d];
+        *out_pass = kw_add(*out_pass, kw_muli(kw_floordivi(nest->spans[d].first, unroll), passes));
+        passes *= kw_min64(kw_ceil_div(nest->stage->dims[d].extent->high, unroll), MOST_PASSES + 1);
+    }
+    return passes;
+}
+
+static kw_expr packed_load(const kw_nest *nest)
+{
+    kw_accesses accesses = kw_stage_accesses(nest->writer->kernel, nest->stage);
+    KW_EACH (access, accesses) {
+        if (access->is_inner && access->role == KW_ROLE_WEIGHT &&
+            kw_reads_var(access->e, nest->schedule->lane_dim))
+            return access->e;
+    }
+    return NULL;
+}
+
+void kw_write_prefetch(const kw_nest *nest, int steps)
+{
+    const kw_stage *stage = nest->stage;
+    kw_expr pass, load = nest->schedule->prefetches && nest->schedule->lane_dim >= 0
+                             ? packed_load(nest)
+                             : NULL;
+    int64_t passes = load ? number_passes(nest, &pass) : 0, depth = 1;
+    if (passes < 1 || passes > MOST_PASSES)
+        return;
+    kw_expr start[KW_MAX_DIMS], step = kw_like(pass, 0);
+    for (int d = 0; d < stage->rank; d++) {
+        start[d] = stage->dims[d].kind == KW_REDUCTION ? kw_like(pass, 0) : nest->spans[d].first;
+        if (stage->dims[d].kind != KW_REDUCTION)
+            continue;
+        if (!kw_is_const(stage->dims[d].extent))
+            return;
+        depth *= stage->dims[d].extent->value.i;
+        step = kw_add(kw_mul(step, stage->dims[d].extent), nest->spans[d].first);
+    }
+    int64_t width = kw_coverage(nest->schedule, nest->schedule->lane_dim),
+            line = LINE_BYTES / kw_dtype_size(load->type);
+    int64_t share = kw_ceil_div(width, passes);
+    if (depth * width * kw_dtype_size(load->type) < LEAST_PANEL_BYTES)
+        return;
+    kw_expr next =
+        kw_addi(kw_substitute(load->args[1], KW_X_VAR, start, stage->rank), depth * width);
+    next = kw_add(next, kw_muli(kw_add(kw_muli(pass, depth), step), share));
+    for (int64_t offset = 0; offset < share * steps; offset += line) {
+        kw_expr index = kw_addi(next, offset);
+        kw_write_statement(nest->writer, KW_PREFETCH,
+                           kw_load(stage->pool, load->type, (int)load->value.i, NULL, &index, 1));
+    }
+}
