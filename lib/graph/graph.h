@@ -108,6 +108,7 @@ typedef struct kw_attrs {
     const char *text;
     bool stays_narrow; /* computed from its weights on each run, not once into a wider copy */
     bool keeps_order;  /* its stages list their dimensions in the best order for memory */
+    bool is_kernel;    /* its stages were one kernel, already laid out, and are to be one again */
 } kw_attrs;
 
 typedef struct kw_value {

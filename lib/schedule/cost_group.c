@@ -152,9 +152,8 @@ static void add_stage(model *m, int s, const double *sizes, tally *t)
     /* A region that cuts through a panel of packed weights has to gather them. */
     bool cuts = p->packs && sizes[p->lane_dim] < m->extents[s][p->lane_dim] &&
                 fmod(sizes[p->lane_dim], width) > 0;
-    t->compute += kw_box_cycles(p, stage, sizes, p->vectors) * (cuts               ? 16
-                                                                : is_border(stage) ? 0.2
-                                                                                   : 1);
+    double cycles = kw_box_cycles(p, stage, sizes, p->vectors);
+    t->compute += cycles * (cuts ? 16 : is_border(stage) ? 0.2 : 1);
     KW_EACH (u, m->uses[s]) {
         double points = u->high[0] > u->low[0] ? INFINITY : 1;
         for (int d = 0; d < stage->rank; d++)
@@ -169,6 +168,12 @@ static void add_stage(model *m, int s, const double *sizes, tally *t)
         if (!u->is_inner || p->streamed <= 0 || p->slides)
             continue;
         bool by_vector = u->dims & KW_BIT(p->lane_dim);
+        /* A panel of a wide matrix is spread thinly over the cache, and defeats prefetching. */
+        double row = u->role == KW_ROLE_LOCAL ? m->regions[u->slot][u->rank - 1]
+                                              : m->extents[s][p->lane_dim];
+        if (by_vector && u->role != KW_ROLE_WEIGHT && row > 2 * width &&
+            u->bytes / panels > (double)p->machine->near_bytes / 4)
+            t->compute += 0.15 * cycles;
         working += u->role == KW_ROLE_LOCAL ? 0 : by_vector ? u->bytes / panels : u->bytes;
         t->reread_bytes += by_vector ? 0 : u->bytes * (panels - 1);
     }

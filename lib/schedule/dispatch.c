@@ -3,7 +3,7 @@
 kw_unit kw_unit_for(kw_flow *flow)
 {
     return (kw_unit){flow->plan, .by_key.arena = flow->arena, .costs.arena = flow->arena,
-                     .packed_tensors.arena = flow->arena};
+                     .packed_tensors.arena = flow->arena, .instances.arena = flow->arena};
 }
 
 static const char *describe_sources(kw_arena *arena, const kw_tasks *tasks)
@@ -104,8 +104,9 @@ static bool dispatch(const kw_scheduler *scheduler, kw_flow *flow, const kw_task
     kw_text key = kw_kernel_key(kernel);
     kw_built_kernel *built = kw_map_get_bytes(&unit->by_key, key.data, key.size);
     step->location = describe_sources(arena, tasks);
+    kw_map_put(&unit->instances, step, KW_CLONE(arena, (&(kw_instance){kernel, tensors}), 1));
     if (!built) {
-        built = build(scheduler, kernel, step->location, diag);
+        built = build(scheduler, kw_kernel_copy(kernel), step->location, diag);
         if (!built)
             return false;
         built->number = unit->kernels.count;

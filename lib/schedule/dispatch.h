@@ -13,11 +13,18 @@ typedef struct kw_built_kernel {
     kw_loops *loops;
 } kw_built_kernel;
 
+/* What one dispatch computes: its kernel before it was prepared, and the tensor in each slot. */
+typedef struct kw_instance {
+    const kw_kernel *kernel;
+    kw_ints tensors;
+} kw_instance;
+
 /* A plan with its distinct kernels. */
 typedef struct kw_unit {
     kw_plan *plan;
     KW_VEC(kw_built_kernel *) kernels;
     kw_map by_key, costs, packed_tensors;
+    kw_map instances; /* by step */
 } kw_unit;
 
 kw_unit kw_unit_for(kw_flow *flow);

@@ -82,10 +82,11 @@ static bool merges(void *state, int producer, int consumer)
     bool by_rows =
         one_operator && (task->node->op == KW_OP_SOFTMAX || task->node->op == KW_OP_NORMALIZE ||
                          task->node->op == KW_OP_ATTENTION);
-    bool gains = g->scheduler.machine->local_bytes
-                     ? by_rows
-                     : (one_operator && task->node->op == KW_OP_ATTENTION) ||
-                           cycles_of(g, &both) < cycles_of(g, left) + cycles_of(g, right);
+    bool required =
+        one_operator && (task->node->attrs.is_kernel || task->node->op == KW_OP_ATTENTION);
+    bool gains = required || (g->scheduler.machine->local_bytes
+                                  ? by_rows
+                                  : cycles_of(g, &both) < cycles_of(g, left) + cycles_of(g, right));
     if (gains)
         g->members[consumer] = both;
     return gains;

@@ -195,8 +195,13 @@ void kw_choose_layouts(const kw_scheduler *scheduler, kw_flow *flow, kw_segment 
     KW_EACH (each, segment->tasks) {
         kw_task *task = *each;
         kw_stage *stage = kw_stage_copy(task->stage);
+        bool is_settled = task->node && task->node->attrs.is_kernel;
         KW_EACH (store, stage->stores)
-            flow->tensors.items[store->slot].has_layout |= task->is_rigid;
+            flow->tensors.items[store->slot].has_layout |= task->is_rigid || is_settled;
+        if (is_settled) {
+            KW_PUSH(flow->arena, tasks, task);
+            continue;
+        }
         bool keeps_order = keeps_its_order(task);
         if (!task->is_rigid)
             kw_split_at_divisions(stage, indices_of, flow);
