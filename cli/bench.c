@@ -1,0 +1,227 @@
+/* kwc bench */
+#include "json.h"
+#include "session.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    WARM_UP_MS = 100,
+    WARM_UP_RUNS = 5,
+    MEASURE_MS = 1000,
+    LEAST_RUNS = 5,
+    MOST_RUNS = 10000000,
+    PROFILE_RUNS = 20,
+    SOURCE_WIDTH = 60
+};
+
+/* A dispatch of the plan. One in a loop counts all its calls. */
+typedef struct row {
+    const kw_step *step;
+    int64_t groups;
+    double flops, ms; /* of the latest run */
+    double min_ms;
+} row;
+
+typedef struct profile {
+    kw_arena *arena;
+    KW_VEC(row *) rows; /* in the order of the plan */
+    kw_map row_of_step;
+    double started_ms;
+} profile;
+
+typedef struct report {
+    double load_ms, flops;
+    KW_VEC(double) times; /* sorted */
+    size_t arena_bytes;
+    profile profile;
+} report;
+
+static void add_row(void *state, const kw_step *step)
+{
+    profile *p = state;
+    if (step->kind != KW_STEP_DISPATCH)
+        return;
+    KW_PUSH(p->arena, p->rows, KW_NEW(p->arena, row));
+    *KW_LAST(p->rows) = (row){.step = step, .min_ms = INFINITY};
+    kw_map_put(&p->row_of_step, step, KW_LAST(p->rows));
+}
+
+static bool observe(void *state, kw_context *context, const kw_step *step, bool after)
+{
+    profile *p = state;
+    if (!after) {
+        p->started_ms = kw_now_ms();
+        return true;
+    }
+    double elapsed = kw_now_ms() - p->started_ms;
+    row *r = kw_map_get(&p->row_of_step, step);
+    const kw_launch *launch = &context->program->plan->kernels.items[step->number];
+    r->ms += elapsed;
+    r->groups = kw_evaluate(launch->groups, context->symbols, NULL).i;
+    r->flops += launch->flops ? (double)kw_evaluate(launch->flops, context->symbols, NULL).i : 0;
+    return true;
+}
+
+/* Runs with an observer, which makes the device wait after each dispatch. */
+static bool run_observed(kwc_session *session, profile *p, int runs)
+{
+    bool ok = true;
+    session->context->observer = observe;
+    session->context->observer_state = p;
+    for (int i = 0; ok && i < runs; i++) {
+        KW_EACH (r, p->rows)
+            (*r)->ms = (*r)->flops = 0;
+        ok = kwc_run(session);
+        KW_EACH (r, p->rows)
+            (*r)->min_ms = fmin((*r)->min_ms, (*r)->ms);
+    }
+    session->context->observer = NULL;
+    return ok;
+}
+
+/* A run is timed until its outputs are in host memory. */
+static bool time_run(kwc_session *session, double *out_ms)
+{
+    double start = kw_now_ms();
+    bool ok = kwc_run(session);
+    for (int i = 0; ok && i < kw_model_output_count(session->model); i++)
+        ok = kwc_output(session, i, &(DLTensor){0});
+    *out_ms = kw_now_ms() - start;
+    return ok;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* With `runs` 0, it goes on for about MEASURE_MS. */
+static bool measure(kwc_session *session, int runs, report *r)
+{
+    double ms, start = kw_now_ms();
+    for (int i = 0; i < WARM_UP_RUNS && kw_now_ms() - start < WARM_UP_MS; i++) {
+        if (!time_run(session, &ms))
+            return false;
+    }
+    start = kw_now_ms();
+    while (runs ? r->times.count < runs
+                : r->times.count < LEAST_RUNS || kw_now_ms() - start < MEASURE_MS) {
+        if (!time_run(session, &ms))
+            return false;
+        KW_PUSH(session->call->arena, r->times, ms);
+    }
+    qsort(r->times.items, (size_t)r->times.count, sizeof(double), compare_times);
+    return true;
+}
+
+static double median(const report *r)
+{
+    return (r->times.items[(r->times.count - 1) / 2] + r->times.items[r->times.count / 2]) / 2;
+}
+
+static double gigaflops(double flops, double ms)
+{
+    return ms > 0 ? flops / ms * 1e-6 : 0;
+}
+
+static const char *shorten(kw_arena *arena, const char *text)
+{
+    size_t length = strlen(text), half = (SOURCE_WIDTH - 3) / 2;
+    return length <= SOURCE_WIDTH
+               ? text
+               : kw_format(arena, "%.*s...%s", (int)half, text, text + length - half);
+}
+
+static void print_text(const kwc_session *session, const report *r, bool with_profile)
+{
+    if (with_profile) {
+        printf("%-28s %9s %8s %10s  %s\n", "kernel", "min ms", "GFLOP/s", "workgroups", "source");
+        KW_EACH (each, r->profile.rows) {
+            const row *w = *each;
+            printf("%-28s %9.4f %8.1f %10" PRId64 "  %s\n",
+                   session->program->plan->kernels.items[w->step->number].name, w->min_ms,
+                   gigaflops(w->flops, w->min_ms), w->groups,
+                   shorten(session->call->arena, w->step->location ? w->step->location : ""));
+        }
+        printf("\n");
+    }
+    printf("load     %.1f ms\nmin      %.4f ms", r->load_ms, r->times.items[0]);
+    if (r->flops > 0)
+        printf(" (%.1f GFLOP/s)", gigaflops(r->flops, r->times.items[0]));
+    printf("\nmedian   %.4f ms of %d runs\nkernels  %d\narena    %zu bytes\n", median(r),
+           r->times.count, r->profile.rows.count, r->arena_bytes);
+}
+
+static void print_json(const kwc_session *session, const report *r, bool with_profile)
+{
+    kwc_json json = {0};
+    kwc_json_open(&json, NULL, '{');
+    kwc_json_number(&json, "load_ms", r->load_ms);
+    kwc_json_number(&json, "min_ms", r->times.items[0]);
+    kwc_json_number(&json, "median_ms", median(r));
+    kwc_json_number(&json, "runs", r->times.count);
+    kwc_json_number(&json, "kernels", r->profile.rows.count);
+    kwc_json_number(&json, "arena_bytes", (double)r->arena_bytes);
+    kwc_json_number(&json, "flops", r->flops);
+    if (with_profile) {
+        kwc_json_open(&json, "profile", '[');
+        KW_EACH (each, r->profile.rows) {
+            const row *w = *each;
+            kwc_json_open(&json, NULL, '{');
+            kwc_json_text(&json, "kernel",
+                          session->program->plan->kernels.items[w->step->number].name);
+            kwc_json_number(&json, "min_ms", w->min_ms);
+            kwc_json_number(&json, "flops", w->flops);
+            kwc_json_number(&json, "workgroups", (double)w->groups);
+            kwc_json_text(&json, "source", w->step->location);
+            kwc_json_close(&json, '}');
+        }
+        kwc_json_close(&json, ']');
+    }
+    kwc_json_close(&json, '}');
+}
+
+static int bench(kwc_call *call)
+{
+    kwc_session session;
+    report r = {.profile = {.arena = call->arena, .row_of_step = {.arena = call->arena}}};
+    bool with_profile = kwc_switch(call, "profile");
+    int runs = 0;
+    double start = kw_now_ms();
+    if (!kwc_integer(call, "runs", 1, MOST_RUNS, &runs) || !kwc_open(call, &session) ||
+        !kwc_bind_inputs(&session, kwc_switch(call, "random") || !kwc_has_input_flags(call)) ||
+        !kwc_compile(&session) || !kwc_set_inputs(&session))
+        return KWC_BAD_INPUT;
+    r.load_ms = kw_now_ms() - start;
+    kw_plan_visit(&session.program->plan->steps, add_row, &r.profile);
+    /* The first run, which is never timed, counts the work. */
+    if (!run_observed(&session, &r.profile, 1) || !measure(&session, runs, &r) ||
+        !run_observed(&session, &r.profile,
+                      with_profile ? (int)kw_min64(r.times.count, PROFILE_RUNS) : 0))
+        return KWC_BAD_INPUT;
+    KW_EACH (each, r.profile.rows)
+        r.flops += (*each)->flops;
+    r.arena_bytes = session.context->arena_bytes;
+    (kwc_switch(call, "json") ? print_json : print_text)(&session, &r, with_profile);
+    return KWC_SUCCESS;
+}
+
+static const kwc_flag flags[] = {
+    {"runs", "N", "time exactly N runs (default: about a second's worth)", 0},
+    {"profile", NULL, "add a row per kernel, timed in runs of their own", 0},
+    {"json", NULL, "print one JSON object", 0},
+    {0},
+};
+
+const kwc_command kwc_bench_command = {
+    .name = "bench",
+    .operand = "MODEL",
+    .summary = "measure a model's latency",
+    .details = "With no inputs given, they are random. A few runs that are not timed come first.",
+    .examples = {"bench model.onnx --threads 1", "bench model.onnx --dim batch=8 --profile",
+                 "bench model.onnx --data test_data_set_0 --runs 100 --json"},
+    .flags = {flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
+    .run = bench,
+};

@@ -1,0 +1,106 @@
+/* Cases in the layout of the ONNX model zoo. */
+#include "case.h"
+
+#include <cjson/cJSON.h>
+#include <unistd.h>
+
+static void delete_json(void *json)
+{
+    cJSON_Delete(json);
+}
+
+/* Fills in the tolerances that the user has not given. */
+static bool read_tolerance(kwc_call *call, const char *path, kwc_tolerance *tolerance)
+{
+    kw_bytes content;
+    if (access(path, F_OK))
+        return true;
+    if (!kw_map_file(call->arena, path, &content, call->diag))
+        return false;
+    cJSON *json = cJSON_ParseWithLength(content.data, content.size);
+    kw_arena_defer(call->arena, delete_json, json);
+    if (!cJSON_IsObject(json))
+        return kw_fail(call->diag, KW_INVALID_ARGUMENT, path, "this is not a JSON object");
+    const char *const keys[] = {"rtol", "atol"};
+    double *const fields[] = {&tolerance->relative, &tolerance->absolute};
+    for (int i = 0; i < KW_COUNT(keys); i++) {
+        const cJSON *item = cJSON_GetObjectItemCaseSensitive(json, keys[i]);
+        if (item && !(cJSON_IsNumber(item) && item->valuedouble >= 0))
+            return kw_fail(call->diag, KW_INVALID_ARGUMENT, path,
+                           "'%s' must be a number that is not negative", keys[i]);
+        if (item && *fields[i] < 0)
+            *fields[i] = item->valuedouble;
+    }
+    return true;
+}
+
+static bool run_with_given(kwc_session *session)
+{
+    return kwc_bind_inputs(session, false) && (session->context || kwc_compile(session)) &&
+           kwc_set_inputs(session) && kwc_run(session);
+}
+
+/* One compilation serves every data set, unless the model was loaded for the value of an input. */
+static bool run_data_set(kwc_session *session)
+{
+    if (session->context && run_with_given(session))
+        return true;
+    session->call->diag->status = KW_OK;
+    session->context = NULL;
+    return kwc_load(session, (kw_bytes){0}) && run_with_given(session);
+}
+
+static bool check_outputs(kwc_session *session, const char *set, kwc_tolerance tolerance)
+{
+    kwc_call *call = session->call;
+    kwc_tensors expected;
+    if (!kwc_read_numbered(call, set, "output", &expected))
+        return false;
+    int count = kw_model_output_count(session->model);
+    if (!expected.count || expected.count != count)
+        return kw_fail(call->diag, KW_INVALID_ARGUMENT, set,
+                       "it has %d files output_K.pb or output_K.npy for the model's %d outputs",
+                       expected.count, count);
+    const int *places = kwc_match(session, &expected, false);
+    for (int i = 0; places && i < count; i++) {
+        DLTensor actual, *wanted = &expected.items[i].tensor;
+        if (!kwc_output(session, places[i], &actual))
+            return false;
+        if (kwc_element_type(&actual) == KW_BF16)
+            kwc_restore_bf16(call, wanted);
+        const char *difference = kwc_compare(call->arena, &actual, wanted, tolerance);
+        if (difference)
+            return kw_fail(call->diag, KW_INVALID_VALUE, strrchr(set, '/') + 1, "output '%s': %s",
+                           kw_model_output_name(session->model, places[i]), difference);
+    }
+    return places;
+}
+
+bool kwc_test_data_sets(kwc_call *call, const char *model, const kwc_names *sets,
+                        kwc_tolerance tolerance)
+{
+    kwc_session session = {.call = call, .path = model};
+    const char *folder = kw_folder_of(call->arena, model);
+    if (!sets->count)
+        return kw_fail(call->diag, KW_UNSUPPORTED, NULL,
+                       "there is nothing to check: no test_data_set_N folder is beside the model");
+    if (!read_tolerance(call, kwc_join(call->arena, folder, "data.json"), &tolerance))
+        return false;
+    KW_EACH (name, *sets) {
+        const char *set = kwc_join(call->arena, folder, *name);
+        if (!kwc_read_numbered(call, set, "input", &session.given)) {
+            /* What is wrong with the model says more than that its data cannot be read. */
+            kw_diag unreadable = *call->diag;
+            call->diag->status = KW_OK;
+            session.given.count = 0;
+            if (unreadable.status != KW_UNSUPPORTED && !kwc_load(&session, (kw_bytes){0}) &&
+                call->diag->status == KW_UNSUPPORTED)
+                return false;
+            *call->diag = unreadable;
+            return false;
+        }
+        if (!run_data_set(&session) || !check_outputs(&session, set, tolerance))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,44 @@
+/* The flags that commands share. */
+#include "command.h"
+
+const kwc_flag kwc_import_flags[] = {
+    {"function", "NAME", "the function to take from a module that has several", 0},
+    {"dim", "NAME=N", "compile for one value of a symbolic dimension", 0},
+    {"strict-symbolic-shapes", NULL, "Torch: a symbolic size never broadcasts (default true)", 0},
+    {"decompose", NULL, "Torch: decompose complex operators (default true)", 0},
+    {"enable-shape-refinement", NULL, "Torch: refine shapes (default false)", 0},
+    {"emit-async-entry-points", NULL, "Torch: emit asynchronous entry points (default true)", 0},
+    {0},
+};
+
+const kwc_flag kwc_compile_flags[] = {
+    {"target", "NAME", "cpu (default), opencl or reference", 0},
+    {"device", "N", "an OpenCL device, as `kwc devices` numbers them", 0},
+    {"threads", "N", "default: the cores that the process may use; for compile, 1", 0},
+    {"exact", NULL, "no rewrite that changes rounding", 0},
+    {"no-fuse", NULL, "one kernel per operator", 0},
+    {"max-workgroup-size", "N", "a limit below the device's own", 0},
+    {"externalize-transients", NULL, "the caller supplies the workspace", 0},
+    {"no-cache", NULL, "ignore the object cache", 0},
+    {"print-after", "STEP|all", "print the IR after a step, on standard error", 0},
+    {0},
+};
+
+const kwc_flag kwc_input_flags[] = {
+    {"input", "[NAME=]VALUE", "a .npy, .pb or raw .bin file, or a literal: 2x2xf32=1,2,3,4", 'i'},
+    {"data", "DIR", "all inputs, from input_K.pb or input_K.npy", 0},
+    {"random", NULL, "seeded values for the inputs that are not given", 0},
+    {"shape", "NAME=N", "the size of a symbolic dimension in generated inputs (default 1)", 0},
+    {0},
+};
+
+const kwc_flag kwc_tolerance_flags[] = {
+    {"rtol", "X", "relative tolerance (default 1e-3; f16 2e-3; bf16 2e-2)", 0},
+    {"atol", "X", "absolute tolerance (default 1e-4; f16 2e-3; bf16 2e-2; integers 0)", 0},
+    {0},
+};
+
+const kwc_flag kwc_json_flags[] = {
+    {"json", NULL, "print one JSON object", 0},
+    {0},
+};

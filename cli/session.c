@@ -1,0 +1,144 @@
+#include "session.h"
+
+#include <unistd.h>
+
+static void destroy_model(void *model)
+{
+    kw_model_destroy(model);
+}
+
+static void destroy_program(void *program)
+{
+    kw_program_destroy(program);
+}
+
+static void destroy_context(void *context)
+{
+    kw_context_destroy(context);
+}
+
+/* As kwc_check, for messages that do not name the model's file themselves. */
+static bool check(kwc_session *s, kw_status status)
+{
+    bool names_file = status == KW_OK || status == KW_DEVICE_ERROR ||
+                      !strncmp(kw_last_error(), s->path, strlen(s->path));
+    return kwc_check(s->call, status) || (!names_file && kw_diag_prefix(s->call->diag, s->path));
+}
+
+static bool read_input_flag(kwc_call *call, const char *text, kwc_tensor *out_tensor)
+{
+    const char *name = NULL, *equals = strchr(text, '=');
+    bool is_file = !access(text, F_OK);
+    /* An input may be named as a type is: `i1=2xf32=0` and `i1=x.npy`. */
+    if (equals && !is_file &&
+        (!kwc_is_literal(text) || strchr(equals + 1, '=') || !access(equals + 1, R_OK))) {
+        name = kw_strndup(call->arena, text, (size_t)(equals - text));
+        text = equals + 1;
+        is_file = !access(text, F_OK);
+    }
+    *out_tensor = (kwc_tensor){.source = "the literal"};
+    bool ok = !is_file && kwc_is_literal(text) ? kwc_parse_literal(call, text, &out_tensor->tensor)
+                                               : kwc_read_tensor(call, text, out_tensor);
+    out_tensor->name = name;
+    return ok;
+}
+
+bool kwc_has_input_flags(const kwc_call *call)
+{
+    return kwc_value(call, "input") || kwc_value(call, "data");
+}
+
+bool kwc_open(kwc_call *call, kwc_session *out_session)
+{
+    *out_session = (kwc_session){.call = call, .path = call->operands.items[0]};
+    const char *folder = kwc_value(call, "data");
+    if (folder && kwc_value(call, "input"))
+        return kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL,
+                       "--data gives all inputs, so it cannot go with -i");
+    if (folder && !kwc_read_numbered(call, folder, "input", &out_session->given))
+        return false;
+    KW_EACH (setting, call->settings) {
+        kwc_tensor tensor;
+        if (strcmp(setting->name, "input"))
+            continue;
+        if (!read_input_flag(call, setting->value, &tensor))
+            return false;
+        KW_PUSH(call->arena, out_session->given, tensor);
+    }
+    return kwc_load(out_session, (kw_bytes){0});
+}
+
+/* Offers each given tensor for the input in `places`, or in order without them. */
+static kw_status load_offering(kwc_session *s, kw_bytes part, const int *places, int count)
+{
+    kw_status status = KW_OK;
+    s->options->import.offered.count = 0;
+    for (int i = 0; i < count && status == KW_OK; i++) {
+        if (!s->given.items[i].is_raw)
+            status = kw_options_offer_input(s->options, places ? places[i] : i,
+                                            &s->given.items[i].tensor);
+    }
+    if (status != KW_OK)
+        return status;
+    status = part.data ? kw_model_load_memory(part.data, part.size, NULL, s->options, &s->model)
+                       : kw_model_inspect(s->path, s->options, &s->model);
+    kw_arena_defer(s->call->arena, destroy_model, s->model);
+    return status;
+}
+
+bool kwc_load(kwc_session *s, kw_bytes part)
+{
+    if (!s->options && !(s->options = kwc_options(s->call)))
+        return false;
+    /* Only the model tells which input a name means, so named tensors take a second load. */
+    bool in_order = true;
+    KW_EACH (tensor, s->given)
+        in_order &= !tensor->name;
+    kw_status status = load_offering(s, part, NULL, in_order ? s->given.count : 0);
+    if (!s->given.count || !kw_model_input_count(s->model))
+        return kwc_check(s->call, status);
+    const int *places = kwc_match(s, &s->given, true);
+    if (!places && status != KW_OK) {
+        s->call->diag->status = KW_OK;
+        return kwc_check(s->call, status);
+    }
+    if (!places)
+        return false;
+    for (int i = 0; i < s->given.count; i++)
+        in_order &= places[i] == i;
+    return kwc_check(s->call, in_order ? status : load_offering(s, part, places, s->given.count));
+}
+
+bool kwc_compile(kwc_session *s)
+{
+    if (!check(s, kw_compile(s->model, s->options, &s->program)))
+        return false;
+    kw_arena_defer(s->call->arena, destroy_program, s->program);
+    if (!check(s, kw_context_create(s->program, &s->context)))
+        return false;
+    kw_arena_defer(s->call->arena, destroy_context, s->context);
+    return true;
+}
+
+bool kwc_set_inputs(kwc_session *s)
+{
+    for (int i = 0; i < kw_model_input_count(s->model); i++) {
+        if (!check(s, kw_context_set_input(s->context, i, &s->inputs[i])))
+            return false;
+    }
+    size_t size;
+    return !s->program->wants_workspace ||
+           (check(s, kw_context_workspace_size(s->context, &size)) &&
+            check(s, kw_context_set_workspace(
+                         s->context, kw_alloc(s->call->arena, size + KW_ALIGNMENT, 1), size)));
+}
+
+bool kwc_run(kwc_session *s)
+{
+    return check(s, kw_context_run(s->context));
+}
+
+bool kwc_output(kwc_session *s, int index, DLTensor *out_tensor)
+{
+    return check(s, kw_context_get_output(s->context, index, out_tensor));
+}

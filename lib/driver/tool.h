@@ -1,0 +1,14 @@
+/* All that `kwc` takes from the library beyond the public headers. It is not installed. */
+#ifndef KW_DRIVER_TOOL_H
+#define KW_DRIVER_TOOL_H
+
+#include "cpu/cpu.h"
+#include "driver/foreign.h"
+#include "driver/load.h"
+#include "import/onnx/tensor_file.h"
+#include "runtime/opencl.h"
+#include "support/clock.h"
+
+#include <kernelwright/kernelwright.h>
+
+#endif
