@@ -30,6 +30,13 @@ KW_API void kw_context_destroy(kw_context *context);
  * its data is read by each run and must stay valid until the last one. */
 KW_API kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *tensor);
 
+/* Sets an input that an output is appended to in place, such as a key/value cache; see the option
+ * "alias". `storage` is as large along the growing dimension as the cache may become, and its first
+ * `length` positions there are the input. Each run appends to them, and the next run starts from
+ * the new length. */
+KW_API kw_status kw_context_set_cache(kw_context *context, int index, const DLTensor *storage,
+                                      int64_t length);
+
 /* Describes an output for the inputs that are set, with `data` NULL. A size that depends on
  * tensor values is -1. The shape belongs to the context and lasts until an input is set. */
 KW_API kw_status kw_context_query_output(kw_context *context, int index, DLTensor *out_tensor);

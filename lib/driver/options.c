@@ -7,6 +7,7 @@ typedef enum option_kind {
     SWITCH,
     NUMBER,
     TEXT,
+    TEXTS,
     CHOICE,
     SIZES
 } option_kind;
@@ -33,6 +34,7 @@ static const option table[] = {
     {"triple", TEXT, FIELD(triple)},
     {"cpu", TEXT, FIELD(cpu)},
     {"print-after", TEXT, FIELD(print_after)},
+    {"alias", TEXTS, FIELD(aliases)},
     {"dim", SIZES, FIELD(import.dims)},
     {"function", TEXT, FIELD(import.function)},
     {"strict-symbolic-shapes", SWITCH, FIELD(import.strict_symbolic_shapes)},
@@ -124,6 +126,9 @@ static bool set(void *state)
         return true;
     case TEXT:
         *(const char **)field = kw_strdup(arena, c->value);
+        return true;
+    case TEXTS:
+        KW_PUSH(arena, *(kw_texts *)field, kw_strdup(arena, c->value));
         return true;
     case CHOICE:
         return set_choice(c, field);

@@ -14,6 +14,8 @@ typedef enum kw_target_kind {
     KW_TARGET_EVALUATOR
 } kw_target_kind;
 
+typedef KW_VEC(const char *) kw_texts;
+
 struct kw_options {
     kw_arena *arena;
     int target;             /* a kw_target_kind */
@@ -23,6 +25,7 @@ struct kw_options {
     bool exact, no_fuse, no_cache, externalize_transients;
     const char *name, *triple, *cpu;
     const char *print_after;
+    kw_texts aliases;
     kw_import_options import;
 
     /* Not set by name. The library never prints, so what `print_after` asks for goes here. */

@@ -135,16 +135,16 @@ bool kw_optimize_graph(kw_compilation *c)
         c->graph = passes[i].run(c->graph, &settings, c->diag);
         ok = after(c, passes[i].name);
     }
-    return ok;
+    return ok && kw_apply_aliases(c);
 }
 
 bool kw_schedule_graph(kw_compilation *c)
 {
+    c->flow = kw_flow_create(c->graph);
     kw_scheduler scheduler = kw_scheduler_for(c->graph->pool, &c->target->machine,
                                               c->options.threads, !c->options.no_fuse);
     scheduler.adjust = c->options.adjust_schedule;
     scheduler.adjust_state = c->options.adjust_state;
-    c->flow = kw_flow_create(c->graph);
     bool ok = after(c, "lower");
     for (int i = 0; ok && i < KW_COUNT(flow_steps); i++) {
         KW_EACH (segment, c->flow->segments)

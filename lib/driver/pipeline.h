@@ -27,6 +27,9 @@ bool kw_choose_target(kw_compilation *compilation);
 /* Copies the model's graph and rewrites it for the target. */
 bool kw_optimize_graph(kw_compilation *compilation);
 
+/* Part of that: marks the outputs that the options alias to inputs. */
+bool kw_apply_aliases(kw_compilation *compilation);
+
 /* Fuses and schedules the graph, giving the unit. */
 bool kw_schedule_graph(kw_compilation *compilation);
 

@@ -191,7 +191,8 @@ static bool recombine(polynomial *p)
                 continue;
             add_term(&tried, p->terms[i], p->factors[i], -1);
             accumulate(&tried, make_sum(atom->pool, &whole), rest, p->factors[i]);
-            if (!tried.overflowed && count_divisions(&tried) < before) {
+            bool cancels = tried.count <= p->count - 2 + term_count(atom->args[0]);
+            if (!tried.overflowed && cancels && count_divisions(&tried) < before) {
                 *p = tried;
                 return true;
             }

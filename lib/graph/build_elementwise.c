@@ -8,7 +8,7 @@ kw_value *kw_graph_input(kw_graph *graph, const char *name, kw_type type)
         return NULL;
     name = name ? kw_strdup(graph->arena, name)
                 : kw_format(graph->arena, "input_%d", graph->inputs.count);
-    KW_PUSH(graph->arena, graph->inputs, (kw_port){name, node->results.items[0], -1});
+    KW_PUSH(graph->arena, graph->inputs, (kw_port){name, node->results.items[0], .updates = -1});
     return node->results.items[0];
 }
 
@@ -18,7 +18,7 @@ bool kw_graph_output(kw_graph *graph, const char *name, kw_value *value)
         return kw_graph_fail(graph, KW_INVALID_MODEL, "an output has no value");
     name = name ? kw_strdup(graph->arena, name)
                 : kw_format(graph->arena, "output_%d", graph->outputs.count);
-    KW_PUSH(graph->arena, graph->outputs, (kw_port){name, value, -1});
+    KW_PUSH(graph->arena, graph->outputs, (kw_port){name, value, .updates = -1});
     return true;
 }
 

@@ -132,7 +132,8 @@ typedef struct kw_node {
 typedef struct kw_port {
     const char *name;
     kw_value *value;
-    int updates; /* for an output: the input whose memory it replaces, or -1 */
+    int updates;   /* for an output: the input whose memory it replaces, or -1 */
+    bool in_place; /* and kernels write there directly, where that spares a copy */
 } kw_port;
 
 /* A region is a graph with a parent. It may use any value that its ancestors had when its

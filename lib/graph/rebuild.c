@@ -102,10 +102,12 @@ static bool rebuild_nodes(kw_rebuilder *rebuilder, const kw_graph *old, kw_graph
     }
     KW_EACH (port, old->inputs)
         KW_PUSH(graph->arena, graph->inputs,
-                (kw_port){port->name, kw_rebuilt(rebuilder, port->value), port->updates});
+                (kw_port){port->name, kw_rebuilt(rebuilder, port->value), port->updates,
+                          port->in_place});
     KW_EACH (port, old->outputs)
         KW_PUSH(graph->arena, graph->outputs,
-                (kw_port){port->name, kw_rebuilt(rebuilder, port->value), port->updates});
+                (kw_port){port->name, kw_rebuilt(rebuilder, port->value), port->updates,
+                          port->in_place});
     return !kw_graph_failed(graph);
 }
 

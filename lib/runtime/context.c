@@ -200,8 +200,29 @@ kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *t
     kw_status status = check_port(context, index, true, tensor);
     if (status != KW_OK)
         return status;
-    bind_tensor(context, "input", &context->program->plan->inputs.items[index],
-                &context->inputs[index], tensor);
+    const kw_plan_port *port = &context->program->plan->inputs.items[index];
+    if (port->length)
+        return kw_reject(KW_INVALID_ARGUMENT,
+                         "input '%s' is a cache; set it with kw_context_set_cache", port->name);
+    bind_tensor(context, "input", port, &context->inputs[index], tensor);
+    return conclude(context);
+}
+
+kw_status kw_context_set_cache(kw_context *context, int index, const DLTensor *storage,
+                               int64_t length)
+{
+    kw_status status = check_port(context, index, true, storage);
+    if (status != KW_OK)
+        return status;
+    const kw_plan_port *port = &context->program->plan->inputs.items[index];
+    if (!port->length || length < 0 || length > KW_MAX_EXTENT)
+        return kw_reject(KW_INVALID_ARGUMENT,
+                         "input '%s' is not a cache that an output is appended to, or the length "
+                         "is out of range",
+                         port->name);
+    if (bind_tensor(context, "input", port, &context->inputs[index], storage))
+        context->inputs[index].length = length;
+    context->is_sized = false;
     return conclude(context);
 }
 
@@ -210,6 +231,9 @@ kw_status kw_context_set_output(kw_context *context, int index, const DLTensor *
     kw_status status = check_port(context, index, false, context);
     if (status != KW_OK)
         return status;
+    if (tensor && context->program->plan->outputs.items[index].in_place)
+        return kw_reject(KW_INVALID_ARGUMENT, "output '%s' is computed in its input's memory",
+                         context->program->plan->outputs.items[index].name);
     context->outputs[index].is_set = false;
     if (tensor)
         bind_tensor(context, "output", &context->program->plan->outputs.items[index],
@@ -346,6 +370,11 @@ static bool place_output(kw_context *context, int index)
     describe(&buffer->type, context->symbols, false, output->result_shape, &output->result);
     if (target && !check_match(context, "output", port->name, target, &output->result))
         return false;
+    if (port->in_place) {
+        context->handles[port->buffer] =
+            context->handles[context->program->plan->inputs.items[port->updates].buffer];
+        return true;
+    }
     if (target && !buffer->is_late && is_direct(context, target) &&
         !overlaps_input(context, kw_tensor_data(target), tensor_bytes(target))) {
         context->handles[port->buffer] = kw_tensor_data(target);
@@ -382,6 +411,25 @@ static bool deliver_output(kw_context *context, int index)
                                        : backend->read(context, to, from, size));
 }
 
+/* Shows each cache's output as the part that is filled, from which the next run starts. */
+static void advance_caches(kw_context *context)
+{
+    const kw_plan *plan = context->program->plan;
+    for (int i = 0; i < plan->outputs.count; i++) {
+        const kw_plan_port *port = &plan->outputs.items[i];
+        kw_binding *output = &context->outputs[i];
+        if (!port->length)
+            continue;
+        int64_t stride = 1;
+        for (int d = output->result.ndim - 1; d >= 0; stride *= output->result_shape[d--])
+            output->result_strides[d] = stride;
+        output->result.strides = output->result_strides;
+        context->inputs[port->updates].length = output->result_shape[port->axis] =
+            kw_evaluate(port->length, context->symbols, NULL).i;
+        context->is_sized = false;
+    }
+}
+
 static bool check_faults(kw_context *context)
 {
     int32_t fault = 0;
@@ -407,6 +455,8 @@ kw_status kw_context_run(kw_context *context)
     for (int i = 0; i < plan->outputs.count; i++)
         ok = ok && deliver_output(context, i);
     context->has_run = backend->finish(context) && ok;
+    if (context->has_run)
+        advance_caches(context);
     return conclude(context);
 }
 
@@ -428,7 +478,8 @@ kw_status kw_context_get_output(kw_context *context, int index, DLTensor *out_te
     if (status != KW_OK || on_host(context))
         return status;
     kw_memory *copy = &context->outputs[index].on_host;
-    size_t size = tensor_bytes(out_tensor);
+    size_t size =
+        out_tensor->strides ? tensor_bytes(destination(context, index)) : tensor_bytes(out_tensor);
     if (!copy->handle || copy->size < size) {
         free(copy->handle);
         *copy = (kw_memory){kw_heap_alloc(size), size};

@@ -36,6 +36,13 @@ static kw_steps copy_steps(kw_arena *arena, kw_rewriter *rewriter, const kw_step
     return copy;
 }
 
+static kw_plan_port copy_port(kw_arena *arena, kw_rewriter *rewriter, kw_plan_port port)
+{
+    port.name = kw_strdup(arena, port.name);
+    port.length = kw_rewrite(rewriter, port.length);
+    return port;
+}
+
 kw_plan *kw_plan_copy(kw_arena *arena, const kw_plan *plan)
 {
     kw_plan *copy = KW_NEW(arena, kw_plan);
@@ -48,11 +55,9 @@ kw_plan *kw_plan_copy(kw_arena *arena, const kw_plan *plan)
         KW_LAST(copy->buffers).type.shape = kw_rewrite_shape(&rewriter, &buffer->type.shape);
     }
     KW_EACH (port, plan->inputs)
-        KW_PUSH(arena, copy->inputs,
-                (kw_plan_port){kw_strdup(arena, port->name), port->buffer, port->updates});
+        KW_PUSH(arena, copy->inputs, copy_port(arena, &rewriter, *port));
     KW_EACH (port, plan->outputs)
-        KW_PUSH(arena, copy->outputs,
-                (kw_plan_port){kw_strdup(arena, port->name), port->buffer, port->updates});
+        KW_PUSH(arena, copy->outputs, copy_port(arena, &rewriter, *port));
     KW_EACH (old, plan->kernels) {
         kw_launch kernel = *old;
         kernel.name = kw_strdup(arena, kernel.name);

@@ -67,6 +67,11 @@ typedef struct kw_plan_port {
     const char *name;
     int buffer;
     int updates; /* for an output: the input whose memory it replaces, or -1 */
+    /* Only with the option "alias". The output's buffer is the input's memory. With `length`, both
+     * buffers are larger than their tensors along `axis`, and the input's length is a symbol. */
+    bool in_place;
+    int axis;
+    kw_expr length;
 } kw_plan_port;
 
 /* A run binds each symbol that is an input's extent where it first occurs, checks the other

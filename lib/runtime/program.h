@@ -50,10 +50,11 @@ typedef struct kw_binding {
     DLTensor tensor;
     int64_t shape[KW_MAX_RANK];
     bool is_set;
+    int64_t length;       /* of a cache */
     kw_memory own, spare; /* where kernels find it, when that is not the caller's memory */
     kw_memory on_host;    /* an owned output, fetched from the device */
     DLTensor result;
-    int64_t result_shape[KW_MAX_RANK], query_shape[KW_MAX_RANK];
+    int64_t result_shape[KW_MAX_RANK], query_shape[KW_MAX_RANK], result_strides[KW_MAX_RANK];
 } kw_binding;
 
 /* Called before and after each dispatch, with the device idle. False ends the run. */

@@ -35,6 +35,9 @@ static bool bind_symbols(kw_context *context)
         if (!context->inputs[i].is_set)
             return kw_fail(&context->diag, KW_INVALID_ARGUMENT, NULL, "input '%s' has not been set",
                            plan->inputs.items[i].name);
+        kw_expr length = plan->inputs.items[i].length;
+        if (length && context->symbols[length->value.i] == UNBOUND)
+            context->symbols[length->value.i] = context->inputs[i].length;
         const kw_shape *shape = input_shape(plan, i);
         for (int d = 0; d < shape->rank; d++) {
             if (shape->dims[d]->op == KW_X_SYMBOL &&
@@ -49,6 +52,13 @@ static bool check_extents(kw_context *context)
 {
     const kw_plan *plan = context->program->plan;
     for (int i = 0; i < plan->inputs.count; i++) {
+        kw_expr length = plan->inputs.items[i].length;
+        if (length && context->symbols[length->value.i] != context->inputs[i].length)
+            return kw_fail(&context->diag, KW_INVALID_SHAPE, NULL,
+                           "cache '%s' has length %" PRId64
+                           ", but the other inputs make that %" PRId64,
+                           plan->inputs.items[i].name, context->inputs[i].length,
+                           context->symbols[length->value.i]);
         const kw_shape *shape = input_shape(plan, i);
         for (int d = 0; d < shape->rank; d++) {
             kw_expr extent = shape->dims[d];

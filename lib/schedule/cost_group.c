@@ -174,7 +174,10 @@ static void add_stage(model *m, int s, const double *sizes, tally *t)
         if (by_vector && u->role != KW_ROLE_WEIGHT && row > 2 * width &&
             u->bytes / panels > (double)p->machine->near_bytes / 4)
             t->compute += 0.15 * cycles;
-        working += u->role == KW_ROLE_LOCAL ? 0 : by_vector ? u->bytes / panels : u->bytes;
+        working += u->role == KW_ROLE_LOCAL ? 0
+                   : by_vector              ? u->bytes / panels
+                   : panels > 1             ? u->bytes
+                                            : 0;
         t->reread_bytes += by_vector ? 0 : u->bytes * (panels - 1);
     }
     t->working_bytes = fmax(t->working_bytes, working);
@@ -212,9 +215,8 @@ static double count_traffic(const model *m, const tally *t, double groups, const
             else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0)
                 bytes = fmin(bytes,
                              fmax(bytes / counts[fastest], u->total_bytes * m->scheduler->threads));
-            traffic += bytes * (u->role == KW_ROLE_WRITE    ? 1.5
-                                : u->role == KW_ROLE_WEIGHT ? 0.6
-                                                            : 1);
+            /* What a reduction reads arrives partly behind its arithmetic. */
+            traffic += bytes * (u->role == KW_ROLE_WRITE ? 1.5 : u->is_inner ? 0.6 : 1);
         }
     }
     double needed = t->local_bytes + t->working_bytes;

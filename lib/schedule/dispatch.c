@@ -159,7 +159,7 @@ void kw_flow_begin_loading(kw_flow *flow)
             buffer.kind = buffer.data ? KW_BUFFER_WEIGHT : KW_BUFFER_UNUSED;
         if (buffer.kind == KW_BUFFER_OUTPUT) {
             buffer.index = plan->outputs.count;
-            KW_PUSH(flow->arena, plan->outputs, (kw_plan_port){"weight", t, -1});
+            KW_PUSH(flow->arena, plan->outputs, (kw_plan_port){"weight", t, .updates = -1});
         }
         KW_PUSH(flow->arena, plan->buffers, buffer);
     }

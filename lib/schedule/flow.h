@@ -49,6 +49,9 @@ typedef struct kw_flow {
 
 kw_flow *kw_flow_create(const kw_graph *graph);
 
+/* Whether a value is `input` with more appended along a dimension whose size is a symbol. */
+bool kw_appends_to(const kw_value *value, const kw_value *input);
+
 int kw_flow_add_tensor(kw_flow *flow, kw_buffer_kind kind, kw_type type);
 
 /* Makes a task, which the caller puts in a segment. */

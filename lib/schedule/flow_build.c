@@ -11,6 +11,7 @@ typedef struct builder {
     kw_segment *segment; /* that is still open there, or NULL */
     int first_own;       /* tensors from this number on were made by the current region */
     int fault_tensor;
+    const kw_port **in_place; /* by value id: the output that is computed in an input's memory */
 } builder;
 
 static void add_nodes(builder *b, const kw_graph *graph);
@@ -123,6 +124,21 @@ static bool updates_in_place(const kw_lowering *lowering)
     return false;
 }
 
+/* A check does not end a segment: its symbols were bound before that began, so it goes ahead of it.
+ */
+static void add_check(builder *b, const kw_node *node)
+{
+    kw_plan *plan = b->flow->plan;
+    bool early = b->steps == &plan->steps && !kw_is_late(node->attrs.body);
+    kw_step *step = new_step(b, early ? &plan->checks : b->steps, KW_STEP_CHECK, node->location);
+    step->value = node->attrs.body;
+    step->message = node->attrs.text;
+    if (!early && b->segment) {
+        b->steps->items[b->steps->count - 2] = step;
+        KW_LAST(*b->steps) = b->segment->block;
+    }
+}
+
 static void add_operator(builder *b, const kw_node *node)
 {
     kw_lowering lowering = kw_lower_node(b->pool, node);
@@ -140,24 +156,26 @@ static void add_operator(builder *b, const kw_node *node)
                          : kw_flow_add_tensor(b->flow, kind, lowering.slots.items[s]);
         b->flow->tensors.items[tensors[s]].is_derived = at_load;
     }
+    const kw_port *in_place = node->results.count ? b->in_place[node->results.items[0]->id] : NULL;
+    if (in_place) {
+        /* The first stage would copy the input. It still counts as a writer. */
+        int result = pin(b, tensors[node->inputs.count]);
+        b->flow->plan->buffers.items[result].type = *kw_flow_type(b->flow, tensors[0]);
+        b->flow->tensors.items[result].writers++;
+        lowering.stages.items++;
+        lowering.stages.count--;
+        if (node->op == KW_OP_CONCAT) {
+            kw_expr fits = kw_le(kw_extent(in_place->value, node->attrs.axis),
+                                 kw_flow_type(b->flow, result)->shape.dims[node->attrs.axis]);
+            add_check(b,
+                      &(kw_node){.location = in_place->name,
+                                 .attrs = {.body = fits,
+                                           .text = "the cache is full; give it larger storage"}});
+        }
+    }
     KW_EACH (stage, lowering.stages) {
         kw_stage_renumber(*stage, tensors);
         add_task(b, *stage, node, at_load)->is_rigid = rigid;
-    }
-}
-
-/* A check does not end a segment: its symbols were bound before that began, so it goes ahead of it.
- */
-static void add_check(builder *b, const kw_node *node)
-{
-    kw_plan *plan = b->flow->plan;
-    bool early = b->steps == &plan->steps && !kw_is_late(node->attrs.body);
-    kw_step *step = new_step(b, early ? &plan->checks : b->steps, KW_STEP_CHECK, node->location);
-    step->value = node->attrs.body;
-    step->message = node->attrs.text;
-    if (!early && b->segment) {
-        b->steps->items[b->steps->count - 2] = step;
-        KW_LAST(*b->steps) = b->segment->block;
     }
 }
 
@@ -304,6 +322,53 @@ static void add_nodes(builder *b, const kw_graph *graph)
     }
 }
 
+bool kw_appends_to(const kw_value *value, const kw_value *input)
+{
+    const kw_node *node = value->node;
+    return node->op == KW_OP_CONCAT && node->inputs.items[0] == input &&
+           kw_extent(input, node->attrs.axis)->op == KW_X_SYMBOL;
+}
+
+/* Finds the outputs that can be computed where their inputs lie. A cache's buffers get a size of
+ * their own along the dimension that grows. */
+static void plan_in_place(builder *b, const kw_graph *graph)
+{
+    kw_plan *plan = b->flow->plan;
+    KW_EACH (port, graph->outputs) {
+        if (!port->in_place)
+            continue;
+        const kw_value *input = graph->inputs.items[port->updates].value;
+        const kw_node *node = port->value->node;
+        if (node->op == KW_OP_SCATTER && node->inputs.items[0] == input && b->uses[input->id] == 1)
+            b->in_place[port->value->id] = port;
+        if (!kw_appends_to(port->value, input))
+            continue;
+        b->in_place[port->value->id] = port;
+        kw_plan_port *cache = &plan->inputs.items[port->updates];
+        kw_expr capacity =
+            kw_new_symbol(b->pool, (kw_symbol){.name = "its capacity", .high = KW_MAX_EXTENT});
+        cache->axis = node->attrs.axis;
+        cache->length = kw_extent(input, cache->axis);
+        plan->buffers.items[cache->buffer].type.shape.dims[cache->axis] = capacity;
+    }
+}
+
+static void add_output(builder *b, const kw_port *port)
+{
+    kw_plan *plan = b->flow->plan;
+    kw_plan_port output = {port->name, .updates = port->updates,
+                           .in_place = b->in_place[port->value->id] == port};
+    output.buffer = output.in_place ? b->tensor_of[port->value->id] : claim(b, port->value);
+    if (output.in_place && plan->inputs.items[port->updates].length) {
+        output.axis = plan->inputs.items[port->updates].axis;
+        output.length = kw_extent(port->value, output.axis);
+    }
+    plan->buffers.items[output.buffer].kind = KW_BUFFER_OUTPUT;
+    plan->buffers.items[output.buffer].index = plan->outputs.count;
+    plan->buffers.items[output.buffer].is_late &= !output.in_place;
+    KW_PUSH(b->flow->arena, plan->outputs, output);
+}
+
 kw_flow *kw_flow_create(const kw_graph *graph)
 {
     kw_arena *arena = graph->arena;
@@ -316,18 +381,16 @@ kw_flow *kw_flow_create(const kw_graph *graph)
                  kw_graph_count_uses(arena, graph),
                  KW_ARRAY(arena, int, graph->value_count),
                  &plan->steps,
-                 .fault_tensor = -1};
+                 .fault_tensor = -1,
+                 .in_place = KW_ARRAY(arena, const kw_port *, graph->value_count)};
     KW_EACH (port, graph->inputs) {
         int tensor = define(&b, port->value, KW_BUFFER_INPUT);
         plan->buffers.items[tensor].index = plan->inputs.count;
-        KW_PUSH(arena, plan->inputs, (kw_plan_port){port->name, tensor, -1});
+        KW_PUSH(arena, plan->inputs, (kw_plan_port){port->name, tensor, .updates = -1});
     }
+    plan_in_place(&b, graph);
     add_nodes(&b, graph);
-    KW_EACH (port, graph->outputs) {
-        int tensor = claim(&b, port->value);
-        plan->buffers.items[tensor].kind = KW_BUFFER_OUTPUT;
-        plan->buffers.items[tensor].index = plan->outputs.count;
-        KW_PUSH(arena, plan->outputs, (kw_plan_port){port->name, tensor, port->updates});
-    }
+    KW_EACH (port, graph->outputs)
+        add_output(&b, port);
     return flow;
 }
