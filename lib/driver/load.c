@@ -1,6 +1,7 @@
 /* Loading a model in the format that its content shows. */
 #include "driver/load.h"
 
+#include "driver/foreign.h"
 #include "import/mlir/mlir.h"
 #include "import/onnx/onnx.h"
 
@@ -19,13 +20,16 @@ static bool load(void *state)
     loading *l = state;
     kw_model *model = l->model;
     kw_arena *arena = model->arena;
-    if (l->path && !kw_map_file(arena, l->path, &l->content, &model->diag))
+    if (l->content.data)
+        l->content.data = kw_copy(arena, l->content.data, l->content.size, 1);
+    else if (!kw_map_file(arena, l->path, &l->content, &model->diag))
+        return false;
+    if (!kw_check_not_foreign(l->content, l->path, &model->diag))
         return false;
     kw_import *import = &model->import;
     *import = (kw_import){
         .graph = model->graph,
-        .content = {l->path ? l->content.data : kw_copy(arena, l->content.data, l->content.size, 1),
-                    l->content.size},
+        .content = l->content,
         .name = l->path ? kw_strdup(arena, l->path) : "model",
         .folder = l->path ? kw_folder_of(arena, l->path) : kw_strdup(arena, l->folder),
         .options = &l->options->import,
@@ -44,7 +48,7 @@ static bool load(void *state)
     return kw_fail(&model->diag, KW_INVALID_MODEL, l->path, "this is not an ONNX or MLIR model");
 }
 
-static kw_status finish(loading *l, bool keeps_unsupported, kw_model **out_model)
+static kw_status finish(loading *l, bool keeps_failed, kw_model **out_model)
 {
     if (!out_model || (!l->path && !l->content.data))
         return kw_reject(KW_INVALID_ARGUMENT,
@@ -56,7 +60,7 @@ static kw_status finish(loading *l, bool keeps_unsupported, kw_model **out_model
     if (kw_protect(&l->model->diag, load, l))
         return KW_OK;
     kw_status status = kw_diag_publish(&l->model->diag);
-    if (status != KW_UNSUPPORTED || !keeps_unsupported) {
+    if (!keeps_failed) {
         kw_model_destroy(l->model);
         *out_model = NULL;
     }
@@ -70,7 +74,13 @@ kw_status kw_model_load(const char *path, const kw_options *options, kw_model **
 
 kw_status kw_model_inspect(const char *path, const kw_options *options, kw_model **out_model)
 {
-    return finish(&(loading){.options = options, .path = path}, true, out_model);
+    return kw_model_inspect_part(path, (kw_bytes){0}, options, out_model);
+}
+
+kw_status kw_model_inspect_part(const char *path, kw_bytes part, const kw_options *options,
+                                kw_model **out_model)
+{
+    return finish(&(loading){.options = options, .path = path, .content = part}, true, out_model);
 }
 
 kw_status kw_model_load_memory(const void *data, size_t size, const char *folder,
