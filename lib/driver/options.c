@@ -31,6 +31,7 @@ static const option table[] = {
     {"no-fuse", SWITCH, FIELD(no_fuse)},
     {"no-cache", SWITCH, FIELD(no_cache)},
     {"name", TEXT, FIELD(name)},
+    {"separate-weights", SWITCH, FIELD(separate_weights)},
     {"triple", TEXT, FIELD(triple)},
     {"cpu", TEXT, FIELD(cpu)},
     {"print-after", TEXT, FIELD(print_after)},

@@ -22,7 +22,7 @@ struct kw_options {
     int device;             /* -1: the best */
     int threads;            /* 0: the default */
     int max_workgroup_size; /* 0: the device's */
-    bool exact, no_fuse, no_cache, externalize_transients;
+    bool exact, no_fuse, no_cache, externalize_transients, separate_weights;
     const char *name, *triple, *cpu;
     const char *print_after;
     kw_texts aliases;

@@ -138,8 +138,8 @@ double kw_tile_cycles(const kw_tile_profile *p, double rows, double vectors, dou
     double stream = 2 * panel <= (double)m->near_bytes
                         ? 0
                         : p->streamed * vectors /
-                              (3 * panel <= 2 * (double)m->cache_bytes ? m->cache_bandwidth
-                                                                       : m->memory_bandwidth);
+                              (2.5 * panel <= (double)m->cache_bytes ? m->cache_bandwidth
+                                                                     : m->memory_bandwidth);
     double step = fmax(fmax(rows * vectors * p->operations / m->fma_units, m->fma_latency),
                        fmax(loads, stream));
     return depth * (step + 0.1 * (loads + stream) + 0.1) + rows * vectors * p->epilogue + 8;
