@@ -96,7 +96,7 @@ kw_expr kw_load(kw_pool *pool, kw_dtype type, int slot, kw_expr guard, const kw_
                 int rank);
 
 /* Operations. The operands of one have the same type, but for a select's condition. */
-kw_expr kw_apply(kw_scalar_op op, const kw_expr *operands);
+kw_expr kw_apply(kw_scalar_op op, const kw_expr *x);
 kw_expr kw_unary(kw_scalar_op op, kw_expr a);
 kw_expr kw_binary(kw_scalar_op op, kw_expr a, kw_expr b);
 kw_expr kw_select(kw_expr condition, kw_expr if_true, kw_expr if_false);

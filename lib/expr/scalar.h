@@ -108,6 +108,6 @@ static inline bool kw_is_comparison(kw_scalar_op op)
 }
 
 /* Computes a cast or an operation that has `types`. `from` is the type of its last operand. */
-kw_scalar kw_scalar_apply(kw_scalar_op op, kw_dtype to, kw_dtype from, const kw_scalar *operands);
+kw_scalar kw_scalar_apply(kw_scalar_op op, kw_dtype to, kw_dtype from, const kw_scalar *x);
 
 #endif

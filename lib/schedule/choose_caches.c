@@ -84,13 +84,13 @@ static double rows_cycles(const kw_tile_profile *p, const samples *inner, int ac
             int64_t columns[] = {inner->sizes[i] / across, widths[1] > 0},
                     bands[] = {outer->sizes[j] / down, heights[1] > 0};
             for (int k = 0; k < 4; k++) {
-                double tiles =
-                    (double)(columns[k % 2] * bands[k / 2] * inner->weights[i] * outer->weights[j]);
+                double tiles = (double)(columns[k & 1] * bands[k >> 1] * inner->weights[i] *
+                                        outer->weights[j]);
                 /* Each further shape of tile is more code to compile and to fetch. */
-                cycles +=
-                    tiles *
-                    kw_tile_cycles(p, (double)(widths[k % 2] * heights[k / 2]), p->vectors, depth) *
-                    (k ? 1.01 : 1);
+                cycles += tiles *
+                          kw_tile_cycles(p, (double)(widths[k & 1] * heights[k >> 1]), p->vectors,
+                                         depth) *
+                          (k ? 1.01 : 1);
             }
         }
     }
