@@ -140,8 +140,9 @@ kw_value *kw_graph_broadcast(kw_graph *graph, kw_value *x, const kw_shape *shape
     kw_expr at[KW_MAX_RANK];
     for (int d = 0; d < kw_rank(x); d++) {
         kw_expr from = kw_extent(x, d), to = shape->dims[d + extra];
-        kw_expr repeats =
-            from == to || look_equal(from, to) ? kw_bool(graph->pool, false) : kw_eqi(from, 1);
+        /* A size that `to` took in goes unchecked, so it is never merely assumed to be equal. */
+        bool is_equal = from == to || (!absorbs(to, from) && look_equal(from, to));
+        kw_expr repeats = is_equal ? kw_bool(graph->pool, false) : kw_eqi(from, 1);
         if (!absorbs(to, from) &&
             !kw_graph_require(graph, kw_or(repeats, kw_eq(from, to)),
                               "cannot broadcast size %s to %s", kw_expr_string(graph->arena, from),

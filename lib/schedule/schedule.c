@@ -121,6 +121,8 @@ static const char *verify_stage(const kw_machine *machine, const kw_stage *stage
         schedule->lanes > kw_max64(machine->vector_bytes / 4, 1) ||
         (schedule->lane_dim < 0 && schedule->lanes > 1))
         return "the lanes do not suit the stage or the machine";
+    if (schedule->prefetches && !machine->prefetches)
+        return "the machine cannot prefetch";
     for (int d = 0; d < stage->rank; d++) {
         const kw_dim *dim = &stage->dims[d];
         if (schedule->unroll[d] < 1 || schedule->invocations[d] < 1 || schedule->subgroups[d] < 1 ||
