@@ -1,21 +1,100 @@
 /* kwc diff */
+#include "json.h"
 #include "session.h"
 
-static int diff(kwc_call *call)
+#include <float.h>
+#include <kernelwright/diff.h>
+#include <stdio.h>
+
+static void destroy_diff(void *diff)
+{
+    kw_diff_destroy(diff);
+}
+
+static kw_diff *run_reference(kwc_call *call)
 {
     kwc_session session;
-    if (kwc_open(call, &session) &&
-        kwc_bind_inputs(&session, kwc_switch(call, "random") || !kwc_has_input_flags(call)))
-        kw_fail(call->diag, KW_UNSUPPORTED, NULL, "this build cannot compare targets");
-    return KWC_BAD_INPUT;
+    kw_diff *diff = NULL;
+    double rtol = -1, atol = -1;
+    if (!kwc_number(call, "rtol", 0, DBL_MAX, &rtol) ||
+        !kwc_number(call, "atol", 0, DBL_MAX, &atol) || !kwc_open(call, &session) ||
+        !kwc_bind_inputs(&session, kwc_switch(call, "random") || !kwc_has_input_flags(call)) ||
+        !kwc_check(call, kw_diff_create(session.model, session.options, session.inputs,
+                                        kw_model_input_count(session.model), &diff)))
+        return NULL;
+    kw_arena_defer(call->arena, destroy_diff, diff);
+    return kwc_check(call, kw_diff_set_tolerances(diff, rtol, atol)) ? diff : NULL;
 }
+
+/* With the flags that decide how the kernel is scheduled. */
+static void print_replay(const kwc_call *call, const char *folder, const char *target)
+{
+    static const char *const kept[] = {"device", "max-workgroup-size", "threads", "cpu"};
+    printf("  case:    kwc test %s --target %s", folder, target);
+    for (int i = 0; i < KW_COUNT(kept); i++) {
+        if (kwc_value(call, kept[i]))
+            printf(" --%s %s", kept[i], kwc_value(call, kept[i]));
+    }
+    printf("\n");
+}
+
+static void print_json(const char *const *findings, int count, bool agree, const char *folder)
+{
+    kwc_json json = {0};
+    kwc_json_open(&json, NULL, '{');
+    kwc_json_raw(&json, "agrees", agree ? "true" : "false");
+    kwc_json_text(&json, "case", folder);
+    kwc_json_open(&json, "targets", '[');
+    for (int i = 0; i < count; i++)
+        kwc_json_raw(&json, NULL, findings[i]);
+    kwc_json_close(&json, ']');
+    kwc_json_close(&json, '}');
+}
+
+static int compare(kwc_call *call)
+{
+    const char *chosen = kwc_value(call, "target"), *folder = kwc_value(call, "output");
+    const char *targets[] = {chosen ? chosen : "cpu", "opencl"}, *findings[2], *written = NULL;
+    int count = chosen ? 1 : 2;
+    bool all_agree = true, as_json = kwc_switch(call, "json");
+    kw_diff *diff = run_reference(call);
+    for (int i = 0; diff && i < count; i++) {
+        bool agrees;
+        if (!kwc_check(call, kw_diff_check(diff, targets[i], &agrees))) {
+            kw_diag_prefix(call->diag, i ? "on opencl (--target cpu leaves it out)" : NULL);
+            return KWC_SYSTEM_FAILED;
+        }
+        all_agree &= agrees;
+        findings[i] = kw_strdup(call->arena, kw_diff_json(diff));
+        if (!as_json)
+            fputs(kw_diff_report(diff), stdout);
+        if (folder && !written && kw_diff_has_case(diff)) {
+            if (!kwc_check(call, kw_diff_write_case(diff, folder)))
+                return KWC_SYSTEM_FAILED;
+            written = folder;
+            if (!as_json)
+                print_replay(call, folder, targets[i]);
+        }
+        fflush(stdout);
+    }
+    if (diff && as_json)
+        print_json(findings, count, all_agree, written);
+    return all_agree ? KWC_SUCCESS : KWC_DIFFERENT;
+}
+
+static const kwc_flag flags[] = {
+    {"output", "DIR", "write the kernel that disagrees there, as a case for kwc test", 'o'},
+    {0},
+};
 
 const kwc_command kwc_diff_command = {
     .name = "diff",
     .operand = "MODEL",
     .summary = "run a model on every target and name the first kernel that disagrees",
-    .examples = {"diff model.onnx"},
-    .flags = {kwc_tolerance_flags, kwc_json_flags, kwc_input_flags, kwc_compile_flags,
+    .details = "Each kernel of cpu and of opencl, or of --target alone, is given the reference's\n"
+               "inputs to it. What rounding explains is allowed beyond --rtol and --atol.",
+    .examples = {"diff model.onnx", "diff model.onnx --target opencl -i image.npy -o fault"},
+    .flags = {flags, kwc_tolerance_flags, kwc_json_flags, kwc_input_flags, kwc_compile_flags,
               kwc_import_flags},
-    .run = diff,
+    .run = compare,
 };
