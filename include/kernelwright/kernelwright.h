@@ -3,6 +3,7 @@
 #define KERNELWRIGHT_KERNELWRIGHT_H
 
 #include <kernelwright/compiler.h>
+#include <kernelwright/diff.h>
 #include <kernelwright/runtime.h>
 #include <kernelwright/status.h>
 

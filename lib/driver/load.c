@@ -2,10 +2,12 @@
 #include "driver/load.h"
 
 #include "driver/foreign.h"
+#include "import/kernel/kernel_file.h"
 #include "import/mlir/mlir.h"
 #include "import/onnx/onnx.h"
 
-static const kw_format_reader *const readers[] = {&kw_onnx_reader, &kw_mlir_reader};
+static const kw_format_reader *const readers[] = {&kw_kernel_reader, &kw_onnx_reader,
+                                                  &kw_mlir_reader};
 
 typedef struct loading {
     kw_model *model;

@@ -16,7 +16,8 @@ typedef struct fuser {
 
 static bool is_elementwise(const kw_task *task)
 {
-    return !task->is_rigid && !task->stage->accumulator_count &&
+    bool is_settled = task->node && task->node->attrs.is_kernel;
+    return !task->is_rigid && !is_settled && !task->stage->accumulator_count &&
            !kw_stage_dims_of(task->stage, KW_REDUCTION);
 }
 

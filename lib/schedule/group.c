@@ -10,6 +10,13 @@ enum {
     MOST_ASSUMED_THREADS = 8
 };
 
+/* The model does not count what a dispatch's results cost to move between cores, so a near tie
+ * goes to fusion. */
+#define FUSION_ALLOWANCE 1.02
+
+/* And it overrates reading an operator's own temporaries again. */
+#define OPERATOR_ALLOWANCE 1.12
+
 typedef struct grouper {
     kw_scheduler scheduler;
     kw_flow *flow;
@@ -82,11 +89,16 @@ static bool merges(void *state, int producer, int consumer)
     bool by_rows =
         one_operator && (task->node->op == KW_OP_SOFTMAX || task->node->op == KW_OP_NORMALIZE ||
                          task->node->op == KW_OP_ATTENTION);
+    const kw_node *next = g->segment->tasks.items[consumer]->node;
+    bool one_source = one_operator || (task->node && next && next->location &&
+                                       task->node->location == next->location);
+    double allowance = one_source ? OPERATOR_ALLOWANCE : FUSION_ALLOWANCE;
     bool required =
         one_operator && (task->node->attrs.is_kernel || task->node->op == KW_OP_ATTENTION);
     bool gains = required || (g->scheduler.machine->local_bytes
                                   ? by_rows
-                                  : cycles_of(g, &both) < cycles_of(g, left) + cycles_of(g, right));
+                                  : cycles_of(g, &both) <
+                                        allowance * (cycles_of(g, left) + cycles_of(g, right)));
     if (gains)
         g->members[consumer] = both;
     return gains;

@@ -77,7 +77,7 @@ static double lane_cost(const kw_scheduler *scheduler, const kw_accesses *access
         uint64_t sharers =
             kw_stage_dims_of(stage, KW_PARALLEL) & ~access->e->vars & ~(dim < 0 ? 0 : KW_BIT(dim));
         if (access->is_inner)
-            inner += cost / fmin(kw_guess_points(scheduler, stage, sharers, 1), 4);
+            inner += cost / fmin(kw_guess_points(scheduler, stage, sharers, 1), reduces ? 1 : 4);
         else
             outer += cost;
     }
