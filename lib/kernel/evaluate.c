@@ -55,7 +55,9 @@ static kw_scalar load(machine *m, cell *c)
     int64_t offset = 0;
     for (int d = 1; d < c->e->count; d++)
         offset = offset_of(m, slot, d - 1, offset, c->args[d]);
-    return m->in_range ? kw_scalar_load(c->e->type, m->buffers[slot], offset) : (kw_scalar){0};
+    /* A kernel is not given a buffer whose elements can reach no result. */
+    const void *data = m->in_range ? m->buffers[slot] : NULL;
+    return data ? kw_scalar_load(c->e->type, data, offset) : (kw_scalar){0};
 }
 
 static kw_scalar compute(machine *m, cell *c)
