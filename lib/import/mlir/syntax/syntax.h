@@ -139,14 +139,14 @@ bool kw_mlir_attributes_equal(kw_arena *arena, const kw_mlir_attribute *a,
 size_t kw_mlir_element_size(const kw_mlir_type *element);
 
 /* Why the values are not there (an elided or missing resource, strings), or NULL if they are. */
-const char *kw_mlir_dense_problem(const kw_mlir_attribute *dense);
+const char *kw_mlir_dense_problem(const kw_mlir_attribute *attribute);
 
 /* Whether one stored element stands for all. */
-bool kw_mlir_dense_is_splat(const kw_mlir_attribute *dense);
+bool kw_mlir_dense_is_splat(const kw_mlir_attribute *attribute);
 
 /* The stored elements (one, for a splat) in row-major order, or NULL if there is a problem. i1 is
  * 0 or 1; other integers are sign-extended to their size unless their type is unsigned. */
-void *kw_mlir_dense_decode(kw_arena *arena, const kw_mlir_attribute *dense);
+void *kw_mlir_dense_decode(kw_arena *arena, const kw_mlir_attribute *attribute);
 
 /* One element of decoded data. */
 int64_t kw_mlir_integer_at(const kw_mlir_type *element, const void *data, int64_t index);
@@ -240,6 +240,23 @@ static inline bool kw_mlir_is(const kw_mlir_op *op, const char *name)
 
 /* Files. */
 
+typedef struct kw_mlir_span {
+    const char *start, *end;
+} kw_mlir_span;
+
+/* Text outside the operations: definitions of aliases, or a {-# ... #-} trailer. */
+typedef struct kw_mlir_aside {
+    kw_mlir_span span;
+    int part;
+} kw_mlir_aside;
+
+/* A value's name where it stands in the text. */
+typedef struct kw_mlir_mention {
+    kw_mlir_span span;
+    kw_mlir_value *value; /* NULL for a name that an opaque operation defines */
+    int defined;          /* how many values the name defines: 0 for a use, 2 for %a:2 */
+} kw_mlir_mention;
+
 typedef struct kw_mlir_file {
     kw_arena *arena;
     const char *name, *text;
@@ -247,6 +264,9 @@ typedef struct kw_mlir_file {
     /* A builtin.module for each part between `// -----` lines. Where a part is not just one
      * module, an implicit one holds its operations. */
     KW_VEC(kw_mlir_op *) modules;
+    KW_VEC(kw_mlir_span) parts; /* the text of each */
+    KW_VEC(kw_mlir_aside) asides;
+    KW_VEC(kw_mlir_mention) mentions; /* in order; only from kw_mlir_read_for_editing */
     int value_count;
     struct kw_mlir_lines *lines;
 } kw_mlir_file;
@@ -256,6 +276,8 @@ bool kw_mlir_is_text(kw_bytes content);
 
 /* Returns NULL after an error. `name` is for messages. */
 kw_mlir_file *kw_mlir_read(kw_arena *arena, kw_bytes content, const char *name, kw_diag *diag);
+kw_mlir_file *kw_mlir_read_for_editing(kw_arena *arena, kw_bytes content, const char *name,
+                                       kw_diag *diag);
 
 /* The operation of a module that has this `sym_name`, or NULL. Takes linear time. */
 kw_mlir_op *kw_mlir_find_symbol(const kw_mlir_op *module, const char *name);
@@ -269,6 +291,8 @@ bool kw_mlir_fail(const kw_mlir_file *file, const char *at, kw_diag *diag, kw_st
                   const char *format, ...) KW_PRINTF(5);
 
 /* Printing, in generic form. */
+void kw_mlir_print_name(kw_text *text, const char *name); /* in quotes if it needs them */
+void kw_mlir_print_string(kw_text *text, const char *string);
 void kw_mlir_print_attribute(kw_text *text, const kw_mlir_attribute *attribute);
 void kw_mlir_print(kw_text *text, const kw_mlir_file *file);
 
