@@ -1,0 +1,8 @@
+file(GLOB kw_fuzz_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+add_executable(fuzzer ${kw_fuzz_sources} harness/guarded.c)
+target_include_directories(fuzzer PRIVATE .)
+target_link_libraries(fuzzer PRIVATE kernelwright_core)
+
+kw_add_test(fuzz_host fuzzer --count 250 --targets evaluator,cpu)
+kw_add_test(fuzz_opencl fuzzer --first 250 --count 50)
+set_property(TEST fuzz_host fuzz_opencl APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
