@@ -1,12 +1,11 @@
 #include "harness/harness.h"
 
 #include "driver/pipeline.h"
+#include "harness/guarded.h"
 #include "spirv/spirv.h"
 #include "support/process.h"
 
 #include <math.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -40,27 +39,9 @@ kw_expr kw_case_extent(kw_case *c, int64_t size, bool symbolic)
     return symbol;
 }
 
-static void unmap(void *object)
-{
-    const kw_bytes *mapping = object;
-    munmap((void *)mapping->data, mapping->size);
-}
-
-/* Memory that ends where a page that cannot be touched begins, filled with the bytes of a NaN. */
-static void *guarded(kw_case *c, size_t size)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = (size + page - 1) / page * page;
-    char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    cr_assert(start != MAP_FAILED && !mprotect(start + page, usable, PROT_READ | PROT_WRITE));
-    kw_bytes mapping = {start, usable + 2 * page};
-    kw_arena_defer(c->arena, unmap, KW_CLONE(c->arena, &mapping, 1));
-    memset(start + page, 0xff, usable);
-    return start + page + usable - size;
-}
-
 static void *noise(kw_case *c, kw_dtype type, int64_t count)
 {
-    void *data = guarded(c, (size_t)(count * kw_dtype_size(type)));
+    void *data = kw_guarded_memory(c->arena, (size_t)(count * kw_dtype_size(type)));
     for (int64_t i = 0; i < count; i++) {
         c->seed = kw_hash_mix(c->seed, (uint64_t)i + 12345);
         double unit = (double)(c->seed >> 40) / (1 << 23) - 1;
@@ -118,8 +99,8 @@ static kw_status run_context(kw_case *c, kw_context *context, DLTensor *outputs)
         for (int d = 0; known && d < outputs[i].ndim; d++)
             known = outputs[i].shape[d] >= 0;
         if (known) {
-            outputs[i].data =
-                guarded(c, (size_t)kw_tensor_count(&outputs[i]) * outputs[i].dtype.bits / 8);
+            outputs[i].data = kw_guarded_memory(c->arena, (size_t)kw_tensor_count(&outputs[i]) *
+                                                              outputs[i].dtype.bits / 8);
             status = kw_context_set_output(context, i, &outputs[i]);
         }
     }
