@@ -50,6 +50,13 @@ static bool run_data_set(kwc_session *session)
     return kwc_load(session, (kw_bytes){0}) && run_with_given(session);
 }
 
+/* An expected value that is stored wider is rounded as the result was. */
+static DLTensor as_bf16(kwc_call *call, DLTensor tensor)
+{
+    kwc_restore_bf16(call, &tensor);
+    return kwc_element_type(&tensor) == KW_F32 ? kwc_convert(call, &tensor, KW_BF16) : tensor;
+}
+
 static bool check_outputs(kwc_session *session, const char *set, kwc_tolerance tolerance)
 {
     kwc_call *call = session->call;
@@ -67,7 +74,7 @@ static bool check_outputs(kwc_session *session, const char *set, kwc_tolerance t
         if (!kwc_output(session, places[i], &actual))
             return false;
         if (kwc_element_type(&actual) == KW_BF16)
-            kwc_restore_bf16(call, wanted);
+            *wanted = as_bf16(call, *wanted);
         const char *difference = kwc_compare(call->arena, &actual, wanted, tolerance);
         if (difference)
             return kw_fail(call->diag, KW_INVALID_VALUE, strrchr(set, '/') + 1, "output '%s': %s",

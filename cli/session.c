@@ -80,8 +80,7 @@ static kw_status load_offering(kwc_session *s, kw_bytes part, const int *places,
     }
     if (status != KW_OK)
         return status;
-    status = part.data ? kw_model_load_memory(part.data, part.size, NULL, s->options, &s->model)
-                       : kw_model_inspect(s->path, s->options, &s->model);
+    status = kw_model_inspect_part(s->path, part, s->options, &s->model);
     kw_arena_defer(s->call->arena, destroy_model, s->model);
     return status;
 }
