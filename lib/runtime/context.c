@@ -1,23 +1,7 @@
-/* Contexts: the caller's tensors, the memory of a run, and the public functions over them. */
-#include "runtime/program.h"
+/* Contexts: their lifetime, and the tensors and workspace that the caller gives them. */
+#include "runtime/context.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-static bool on_host(const kw_context *context)
-{
-    return context->program->backend->device == kDLCPU;
-}
-
-static const kw_buffer *port_buffer(const kw_context *context, const kw_plan_port *port)
-{
-    return &context->program->plan->buffers.items[port->buffer];
-}
-
-static size_t tensor_bytes(const DLTensor *tensor)
-{
-    return (size_t)kw_tensor_count(tensor) * (tensor->dtype.bits / 8);
-}
 
 static void release(const kw_context *context, kw_memory *memory)
 {
@@ -115,16 +99,7 @@ void kw_program_destroy(kw_program *program)
     kw_arena_destroy(program ? program->arena : NULL);
 }
 
-/* Ends a public function, leaving the context ready for the next. */
-static kw_status conclude(kw_context *context)
-{
-    kw_status status = kw_diag_publish(&context->diag);
-    context->diag.status = KW_OK;
-    return status;
-}
-
-static kw_status check_port(const kw_context *context, int index, bool is_input,
-                            const void *argument)
+kw_status kw_check_port(const kw_context *context, int index, bool is_input, const void *argument)
 {
     if (!context || !argument)
         return kw_reject(KW_INVALID_ARGUMENT, "the context or the tensor is NULL");
@@ -136,9 +111,8 @@ static kw_status check_port(const kw_context *context, int index, bool is_input,
     return KW_OK;
 }
 
-/* With `symbols` NULL, symbolic sizes are -1; late ones are too unless `with_late`. */
-static void describe(const kw_type *type, const int64_t *symbols, bool with_late, int64_t *shape,
-                     DLTensor *out_tensor)
+void kw_describe_type(const kw_type *type, const int64_t *symbols, bool with_late, int64_t *shape,
+                      DLTensor *out_tensor)
 {
     for (int d = 0; d < type->shape.rank; d++) {
         kw_expr size = type->shape.dims[d];
@@ -151,8 +125,8 @@ static void describe(const kw_type *type, const int64_t *symbols, bool with_late
                              .shape = shape};
 }
 
-static bool check_match(kw_context *context, const char *role, const char *name,
-                        const DLTensor *given, const DLTensor *wanted)
+bool kw_check_match(kw_context *context, const char *role, const char *name, const DLTensor *given,
+                    const DLTensor *wanted)
 {
     bool same_type =
         given->dtype.code == wanted->dtype.code && given->dtype.bits == wanted->dtype.bits;
@@ -172,9 +146,9 @@ static bool bind_tensor(kw_context *context, const char *role, const kw_plan_por
 {
     int64_t shape[KW_MAX_RANK];
     DLTensor wanted;
-    describe(&port_buffer(context, port)->type, NULL, false, shape, &wanted);
+    kw_describe_type(&kw_port_buffer(context, port)->type, NULL, false, shape, &wanted);
     if (!kw_check_tensor(tensor, port->name, &context->diag) ||
-        !check_match(context, role, port->name, tensor, &wanted))
+        !kw_check_match(context, role, port->name, tensor, &wanted))
         return false;
     const kw_program *program = context->program;
     if (tensor->device.device_type != kDLCPU &&
@@ -197,7 +171,7 @@ static bool bind_tensor(kw_context *context, const char *role, const kw_plan_por
 
 kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *tensor)
 {
-    kw_status status = check_port(context, index, true, tensor);
+    kw_status status = kw_check_port(context, index, true, tensor);
     if (status != KW_OK)
         return status;
     const kw_plan_port *port = &context->program->plan->inputs.items[index];
@@ -205,13 +179,13 @@ kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *t
         return kw_reject(KW_INVALID_ARGUMENT,
                          "input '%s' is a cache; set it with kw_context_set_cache", port->name);
     bind_tensor(context, "input", port, &context->inputs[index], tensor);
-    return conclude(context);
+    return kw_conclude(context);
 }
 
 kw_status kw_context_set_cache(kw_context *context, int index, const DLTensor *storage,
                                int64_t length)
 {
-    kw_status status = check_port(context, index, true, storage);
+    kw_status status = kw_check_port(context, index, true, storage);
     if (status != KW_OK)
         return status;
     const kw_plan_port *port = &context->program->plan->inputs.items[index];
@@ -223,12 +197,12 @@ kw_status kw_context_set_cache(kw_context *context, int index, const DLTensor *s
     if (bind_tensor(context, "input", port, &context->inputs[index], storage))
         context->inputs[index].length = length;
     context->is_sized = false;
-    return conclude(context);
+    return kw_conclude(context);
 }
 
 kw_status kw_context_set_output(kw_context *context, int index, const DLTensor *tensor)
 {
-    kw_status status = check_port(context, index, false, context);
+    kw_status status = kw_check_port(context, index, false, context);
     if (status != KW_OK)
         return status;
     if (tensor && context->program->plan->outputs.items[index].in_place)
@@ -238,25 +212,20 @@ kw_status kw_context_set_output(kw_context *context, int index, const DLTensor *
     if (tensor)
         bind_tensor(context, "output", &context->program->plan->outputs.items[index],
                     &context->outputs[index], tensor);
-    return conclude(context);
+    return kw_conclude(context);
 }
 
 kw_status kw_context_query_output(kw_context *context, int index, DLTensor *out_tensor)
 {
-    kw_status status = check_port(context, index, false, out_tensor);
+    kw_status status = kw_check_port(context, index, false, out_tensor);
     if (status != KW_OK)
         return status;
     const kw_type *type =
-        &port_buffer(context, &context->program->plan->outputs.items[index])->type;
+        &kw_port_buffer(context, &context->program->plan->outputs.items[index])->type;
     if (kw_shape_is_static(&type->shape) || kw_context_size(context))
-        describe(type, context->symbols, false, context->outputs[index].query_shape, out_tensor);
-    return conclude(context);
-}
-
-static size_t workspace_bytes(const kw_context *context)
-{
-    return context->arena_bytes +
-           (on_host(context) ? context->scratch_bytes * (size_t)context->program->threads : 0);
+        kw_describe_type(type, context->symbols, false, context->outputs[index].query_shape,
+                         out_tensor);
+    return kw_conclude(context);
 }
 
 kw_status kw_context_workspace_size(kw_context *context, size_t *out_size)
@@ -264,231 +233,17 @@ kw_status kw_context_workspace_size(kw_context *context, size_t *out_size)
     if (!context || !out_size)
         return kw_reject(KW_INVALID_ARGUMENT, "kw_context_workspace_size: an argument is NULL");
     if (kw_context_size(context))
-        *out_size = workspace_bytes(context);
-    return conclude(context);
+        *out_size = kw_workspace_bytes(context);
+    return kw_conclude(context);
 }
 
 kw_status kw_context_set_workspace(kw_context *context, void *memory, size_t size)
 {
-    if (!context || (uintptr_t)memory % KW_ALIGNMENT || (memory && !on_host(context)))
+    if (!context || (uintptr_t)memory % KW_ALIGNMENT || (memory && !kw_on_host(context)))
         return kw_reject(KW_INVALID_ARGUMENT,
                          "a workspace is for a context on the CPU, and is aligned to %d bytes",
                          KW_ALIGNMENT);
     context->callers_workspace = (kw_memory){memory, size};
     release(context, &context->workspace);
     return KW_OK;
-}
-
-/* On the host the slots and the threads' scratch lie in one block; a device has a buffer per slot.
- */
-static bool place_arena(kw_context *context)
-{
-    const kw_plan *plan = context->program->plan;
-    const kw_memory *block =
-        context->callers_workspace.handle ? &context->callers_workspace : &context->workspace;
-    size_t needed = workspace_bytes(context), offset = 0;
-    if (block == &context->callers_workspace ? block->size < needed
-                                             : context->program->wants_workspace && needed)
-        return kw_fail(&context->diag, KW_INVALID_ARGUMENT, NULL,
-                       "these inputs need a workspace of %zu bytes, but it has %zu; see "
-                       "kw_context_set_workspace",
-                       needed, block->size);
-    if (on_host(context) && block == &context->workspace && needed &&
-        !kw_context_reserve(context, &context->workspace, needed))
-        return false;
-    for (int s = 0; s < plan->slot_count; offset += context->slot_sizes[s++]) {
-        if (!on_host(context) &&
-            !kw_context_reserve(context, &context->slots[s], context->slot_sizes[s]))
-            return false;
-        context->slot_handles[s] =
-            on_host(context) && needed ? (char *)block->handle + offset : context->slots[s].handle;
-    }
-    context->thread_scratch = on_host(context) && needed ? (char *)block->handle + offset : NULL;
-    for (int b = 0; b < plan->buffers.count; b++) {
-        const kw_buffer *buffer = &plan->buffers.items[b];
-        if (buffer->kind == KW_BUFFER_ARENA)
-            context->handles[b] = context->slot_handles[buffer->index];
-        if (buffer->kind != KW_BUFFER_FAULT)
-            continue;
-        if (!kw_context_reserve(context, &context->fault, sizeof(int32_t)) ||
-            !context->program->backend->write(context, context->fault.handle, &(int32_t){0},
-                                              sizeof(int32_t)))
-            return false;
-        context->handles[b] = context->fault.handle;
-    }
-    return true;
-}
-
-static bool is_direct(const kw_context *context, const DLTensor *tensor)
-{
-    return tensor->device.device_type == context->program->backend->device;
-}
-
-static bool overlaps_input(const kw_context *context, const void *handle, size_t size)
-{
-    for (int i = 0; i < context->program->plan->inputs.count && handle; i++) {
-        const DLTensor *input = &context->inputs[i].tensor;
-        uintptr_t start = (uintptr_t)kw_tensor_data(input), other = (uintptr_t)handle;
-        if (on_host(context) ? start < other + size && other < start + tensor_bytes(input)
-                             : start == other)
-            return true;
-    }
-    return false;
-}
-
-static bool place_input(kw_context *context, int index)
-{
-    kw_binding *input = &context->inputs[index];
-    void **handle = &context->handles[context->program->plan->inputs.items[index].buffer];
-    size_t size = tensor_bytes(&input->tensor);
-    *handle = kw_tensor_data(&input->tensor);
-    if (is_direct(context, &input->tensor))
-        return true;
-    if (!kw_context_reserve(context, &input->own, size))
-        return false;
-    *handle = input->own.handle;
-    return !size ||
-           context->program->backend->write(context, *handle, kw_tensor_data(&input->tensor), size);
-}
-
-/* The caller's tensor that an output must end up in, if any. */
-static const DLTensor *destination(const kw_context *context, int index)
-{
-    int updated = context->program->plan->outputs.items[index].updates;
-    return context->outputs[index].is_set ? &context->outputs[index].tensor
-           : updated >= 0                 ? &context->inputs[updated].tensor
-                                          : NULL;
-}
-
-/* Kernels never write over an input: such an output is computed aside and copied. */
-static bool place_output(kw_context *context, int index)
-{
-    const kw_plan_port *port = &context->program->plan->outputs.items[index];
-    const kw_buffer *buffer = port_buffer(context, port);
-    kw_binding *output = &context->outputs[index];
-    const DLTensor *target = destination(context, index);
-    describe(&buffer->type, context->symbols, false, output->result_shape, &output->result);
-    if (target && !check_match(context, "output", port->name, target, &output->result))
-        return false;
-    if (port->in_place) {
-        context->handles[port->buffer] =
-            context->handles[context->program->plan->inputs.items[port->updates].buffer];
-        return true;
-    }
-    if (target && !buffer->is_late && is_direct(context, target) &&
-        !overlaps_input(context, kw_tensor_data(target), tensor_bytes(target))) {
-        context->handles[port->buffer] = kw_tensor_data(target);
-        return true;
-    }
-    if (overlaps_input(context, output->own.handle, output->own.size)) {
-        kw_memory in_use = output->own;
-        output->own = output->spare;
-        output->spare = in_use;
-    }
-    if (!kw_context_reserve(context, &output->own,
-                            buffer->is_late ? 0 : tensor_bytes(&output->result)))
-        return false;
-    context->handles[port->buffer] = output->own.handle;
-    return true;
-}
-
-static bool deliver_output(kw_context *context, int index)
-{
-    const kw_plan_port *port = &context->program->plan->outputs.items[index];
-    const kw_backend *backend = context->program->backend;
-    kw_binding *output = &context->outputs[index];
-    const DLTensor *target = destination(context, index);
-    describe(&port_buffer(context, port)->type, context->symbols, true, output->result_shape,
-             &output->result);
-    output->result.data = context->handles[port->buffer];
-    output->result.device = (DLDevice){backend->device, context->program->device};
-    size_t size = tensor_bytes(&output->result);
-    if (!target || !check_match(context, "output", port->name, target, &output->result))
-        return !target;
-    void *to = kw_tensor_data(target), *from = output->result.data;
-    return !size || to == from ||
-           (is_direct(context, target) ? backend->copy(context, to, from, size)
-                                       : backend->read(context, to, from, size));
-}
-
-/* Shows each cache's output as the part that is filled, from which the next run starts. */
-static void advance_caches(kw_context *context)
-{
-    const kw_plan *plan = context->program->plan;
-    for (int i = 0; i < plan->outputs.count; i++) {
-        const kw_plan_port *port = &plan->outputs.items[i];
-        kw_binding *output = &context->outputs[i];
-        if (!port->length)
-            continue;
-        int64_t stride = 1;
-        for (int d = output->result.ndim - 1; d >= 0; stride *= output->result_shape[d--])
-            output->result_strides[d] = stride;
-        output->result.strides = output->result_strides;
-        context->inputs[port->updates].length = output->result_shape[port->axis] =
-            kw_evaluate(port->length, context->symbols, NULL).i;
-        context->is_sized = false;
-    }
-}
-
-static bool check_faults(kw_context *context)
-{
-    int32_t fault = 0;
-    if (context->fault.handle &&
-        !context->program->backend->read(context, &fault, context->fault.handle, sizeof fault))
-        return false;
-    return !fault || kw_fail(&context->diag, KW_INVALID_VALUE, NULL, "%s",
-                             context->program->plan->faults.items[fault - 1]);
-}
-
-kw_status kw_context_run(kw_context *context)
-{
-    if (!context)
-        return kw_reject(KW_INVALID_ARGUMENT, "kw_context_run: the context is NULL");
-    const kw_plan *plan = context->program->plan;
-    const kw_backend *backend = context->program->backend;
-    bool ok = kw_context_size(context) && place_arena(context);
-    for (int i = 0; i < plan->inputs.count; i++)
-        ok = ok && place_input(context, i);
-    for (int i = 0; i < plan->outputs.count; i++)
-        ok = ok && place_output(context, i);
-    ok = ok && backend->run(context, kw_context_run_steps) && check_faults(context);
-    for (int i = 0; i < plan->outputs.count; i++)
-        ok = ok && deliver_output(context, i);
-    context->has_run = backend->finish(context) && ok;
-    if (context->has_run)
-        advance_caches(context);
-    return conclude(context);
-}
-
-kw_status kw_context_get_device_output(kw_context *context, int index, DLTensor *out_tensor)
-{
-    kw_status status = check_port(context, index, false, out_tensor);
-    if (status != KW_OK)
-        return status;
-    if (!context->has_run)
-        return kw_reject(KW_INVALID_ARGUMENT,
-                         "there are no outputs: the context's last run failed, or it has had none");
-    *out_tensor = context->outputs[index].result;
-    return KW_OK;
-}
-
-kw_status kw_context_get_output(kw_context *context, int index, DLTensor *out_tensor)
-{
-    kw_status status = kw_context_get_device_output(context, index, out_tensor);
-    if (status != KW_OK || on_host(context))
-        return status;
-    kw_memory *copy = &context->outputs[index].on_host;
-    size_t size =
-        out_tensor->strides ? tensor_bytes(destination(context, index)) : tensor_bytes(out_tensor);
-    if (!copy->handle || copy->size < size) {
-        free(copy->handle);
-        *copy = (kw_memory){kw_heap_alloc(size), size};
-        if (!copy->handle)
-            return kw_reject(KW_OUT_OF_MEMORY, "out of memory for an output of %zu bytes", size);
-    }
-    if (size)
-        context->program->backend->read(context, copy->handle, out_tensor->data, size);
-    out_tensor->data = copy->handle;
-    out_tensor->device = (DLDevice){kDLCPU, 0};
-    return conclude(context);
 }

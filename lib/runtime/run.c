@@ -1,0 +1,218 @@
+/* One run: finding memory for every buffer, walking the plan, and delivering the outputs. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+
+/* On the host the slots and the threads' scratch lie in one block; a device has a buffer per slot.
+ */
+static bool place_arena(kw_context *context)
+{
+    const kw_plan *plan = context->program->plan;
+    const kw_memory *block =
+        context->callers_workspace.handle ? &context->callers_workspace : &context->workspace;
+    size_t needed = kw_workspace_bytes(context), offset = 0;
+    if (block == &context->callers_workspace ? block->size < needed
+                                             : context->program->wants_workspace && needed)
+        return kw_fail(&context->diag, KW_INVALID_ARGUMENT, NULL,
+                       "these inputs need a workspace of %zu bytes, but it has %zu; see "
+                       "kw_context_set_workspace",
+                       needed, block->size);
+    if (kw_on_host(context) && block == &context->workspace && needed &&
+        !kw_context_reserve(context, &context->workspace, needed))
+        return false;
+    for (int s = 0; s < plan->slot_count; offset += context->slot_sizes[s++]) {
+        if (!kw_on_host(context) &&
+            !kw_context_reserve(context, &context->slots[s], context->slot_sizes[s]))
+            return false;
+        context->slot_handles[s] = kw_on_host(context) && needed ? (char *)block->handle + offset
+                                                                 : context->slots[s].handle;
+    }
+    context->thread_scratch = kw_on_host(context) && needed ? (char *)block->handle + offset : NULL;
+    for (int b = 0; b < plan->buffers.count; b++) {
+        const kw_buffer *buffer = &plan->buffers.items[b];
+        if (buffer->kind == KW_BUFFER_ARENA)
+            context->handles[b] = context->slot_handles[buffer->index];
+        if (buffer->kind != KW_BUFFER_FAULT)
+            continue;
+        if (!kw_context_reserve(context, &context->fault, sizeof(int32_t)) ||
+            !context->program->backend->write(context, context->fault.handle, &(int32_t){0},
+                                              sizeof(int32_t)))
+            return false;
+        context->handles[b] = context->fault.handle;
+    }
+    return true;
+}
+
+static bool is_direct(const kw_context *context, const DLTensor *tensor)
+{
+    return tensor->device.device_type == context->program->backend->device;
+}
+
+static bool overlaps_input(const kw_context *context, const void *handle, size_t size)
+{
+    for (int i = 0; i < context->program->plan->inputs.count && handle; i++) {
+        const DLTensor *input = &context->inputs[i].tensor;
+        uintptr_t start = (uintptr_t)kw_tensor_data(input), other = (uintptr_t)handle;
+        if (kw_on_host(context) ? start < other + size && other < start + kw_dense_bytes(input)
+                                : start == other)
+            return true;
+    }
+    return false;
+}
+
+static bool place_input(kw_context *context, int index)
+{
+    kw_binding *input = &context->inputs[index];
+    void **handle = &context->handles[context->program->plan->inputs.items[index].buffer];
+    size_t size = kw_dense_bytes(&input->tensor);
+    *handle = kw_tensor_data(&input->tensor);
+    if (is_direct(context, &input->tensor))
+        return true;
+    if (!kw_context_reserve(context, &input->own, size))
+        return false;
+    *handle = input->own.handle;
+    return !size ||
+           context->program->backend->write(context, *handle, kw_tensor_data(&input->tensor), size);
+}
+
+/* The caller's tensor that an output must end up in, if any. */
+static const DLTensor *destination(const kw_context *context, int index)
+{
+    int updated = context->program->plan->outputs.items[index].updates;
+    return context->outputs[index].is_set ? &context->outputs[index].tensor
+           : updated >= 0                 ? &context->inputs[updated].tensor
+                                          : NULL;
+}
+
+/* Kernels never write over an input: such an output is computed aside and copied. */
+static bool place_output(kw_context *context, int index)
+{
+    const kw_plan_port *port = &context->program->plan->outputs.items[index];
+    const kw_buffer *buffer = kw_port_buffer(context, port);
+    kw_binding *output = &context->outputs[index];
+    const DLTensor *target = destination(context, index);
+    kw_describe_type(&buffer->type, context->symbols, false, output->result_shape, &output->result);
+    if (target && !kw_check_match(context, "output", port->name, target, &output->result))
+        return false;
+    if (port->in_place) {
+        context->handles[port->buffer] =
+            context->handles[context->program->plan->inputs.items[port->updates].buffer];
+        return true;
+    }
+    if (target && !buffer->is_late && is_direct(context, target) &&
+        !overlaps_input(context, kw_tensor_data(target), kw_dense_bytes(target))) {
+        context->handles[port->buffer] = kw_tensor_data(target);
+        return true;
+    }
+    if (overlaps_input(context, output->own.handle, output->own.size)) {
+        kw_memory in_use = output->own;
+        output->own = output->spare;
+        output->spare = in_use;
+    }
+    if (!kw_context_reserve(context, &output->own,
+                            buffer->is_late ? 0 : kw_dense_bytes(&output->result)))
+        return false;
+    context->handles[port->buffer] = output->own.handle;
+    return true;
+}
+
+static bool deliver_output(kw_context *context, int index)
+{
+    const kw_plan_port *port = &context->program->plan->outputs.items[index];
+    const kw_backend *backend = context->program->backend;
+    kw_binding *output = &context->outputs[index];
+    const DLTensor *target = destination(context, index);
+    kw_describe_type(&kw_port_buffer(context, port)->type, context->symbols, true,
+                     output->result_shape, &output->result);
+    output->result.data = context->handles[port->buffer];
+    output->result.device = (DLDevice){backend->device, context->program->device};
+    size_t size = kw_dense_bytes(&output->result);
+    if (!target || !kw_check_match(context, "output", port->name, target, &output->result))
+        return !target;
+    void *to = kw_tensor_data(target), *from = output->result.data;
+    return !size || to == from ||
+           (is_direct(context, target) ? backend->copy(context, to, from, size)
+                                       : backend->read(context, to, from, size));
+}
+
+/* Shows each cache's output as the part that is filled, from which the next run starts. */
+static void advance_caches(kw_context *context)
+{
+    const kw_plan *plan = context->program->plan;
+    for (int i = 0; i < plan->outputs.count; i++) {
+        const kw_plan_port *port = &plan->outputs.items[i];
+        kw_binding *output = &context->outputs[i];
+        if (!port->length)
+            continue;
+        int64_t stride = 1;
+        for (int d = output->result.ndim - 1; d >= 0; stride *= output->result_shape[d--])
+            output->result_strides[d] = stride;
+        output->result.strides = output->result_strides;
+        context->inputs[port->updates].length = output->result_shape[port->axis] =
+            kw_evaluate(port->length, context->symbols, NULL).i;
+        context->is_sized = false;
+    }
+}
+
+static bool check_faults(kw_context *context)
+{
+    int32_t fault = 0;
+    if (context->fault.handle &&
+        !context->program->backend->read(context, &fault, context->fault.handle, sizeof fault))
+        return false;
+    return !fault || kw_fail(&context->diag, KW_INVALID_VALUE, NULL, "%s",
+                             context->program->plan->faults.items[fault - 1]);
+}
+
+kw_status kw_context_run(kw_context *context)
+{
+    if (!context)
+        return kw_reject(KW_INVALID_ARGUMENT, "kw_context_run: the context is NULL");
+    const kw_plan *plan = context->program->plan;
+    const kw_backend *backend = context->program->backend;
+    bool ok = kw_context_size(context) && place_arena(context);
+    for (int i = 0; i < plan->inputs.count; i++)
+        ok = ok && place_input(context, i);
+    for (int i = 0; i < plan->outputs.count; i++)
+        ok = ok && place_output(context, i);
+    ok = ok && backend->run(context, kw_context_run_steps) && check_faults(context);
+    for (int i = 0; i < plan->outputs.count; i++)
+        ok = ok && deliver_output(context, i);
+    context->has_run = backend->finish(context) && ok;
+    if (context->has_run)
+        advance_caches(context);
+    return kw_conclude(context);
+}
+
+kw_status kw_context_get_device_output(kw_context *context, int index, DLTensor *out_tensor)
+{
+    kw_status status = kw_check_port(context, index, false, out_tensor);
+    if (status != KW_OK)
+        return status;
+    if (!context->has_run)
+        return kw_reject(KW_INVALID_ARGUMENT,
+                         "there are no outputs: the context's last run failed, or it has had none");
+    *out_tensor = context->outputs[index].result;
+    return KW_OK;
+}
+
+kw_status kw_context_get_output(kw_context *context, int index, DLTensor *out_tensor)
+{
+    kw_status status = kw_context_get_device_output(context, index, out_tensor);
+    if (status != KW_OK || kw_on_host(context))
+        return status;
+    kw_memory *copy = &context->outputs[index].on_host;
+    size_t size = out_tensor->strides ? kw_dense_bytes(destination(context, index))
+                                      : kw_dense_bytes(out_tensor);
+    if (!copy->handle || copy->size < size) {
+        free(copy->handle);
+        *copy = (kw_memory){kw_heap_alloc(size), size};
+        if (!copy->handle)
+            return kw_reject(KW_OUT_OF_MEMORY, "out of memory for an output of %zu bytes", size);
+    }
+    if (size)
+        context->program->backend->read(context, copy->handle, out_tensor->data, size);
+    out_tensor->data = copy->handle;
+    out_tensor->device = (DLDevice){kDLCPU, 0};
+    return kw_conclude(context);
+}
