@@ -2,6 +2,7 @@
 #ifndef KERNELWRIGHT_KERNELWRIGHT_H
 #define KERNELWRIGHT_KERNELWRIGHT_H
 
+#include <kernelwright/builder.h>
 #include <kernelwright/compiler.h>
 #include <kernelwright/diff.h>
 #include <kernelwright/runtime.h>
