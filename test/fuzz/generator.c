@@ -74,7 +74,7 @@ static kw_value *repeat(fuzz_case *c, kw_value *x, const kw_shape *shape)
 fuzz_value fuzz_source(fuzz_case *c, kw_type type, int64_t low, int64_t high)
 {
     fuzz_value x = {.bound = fmax(fabs((double)low), fabs((double)high))};
-    bool is_weight = CHANCE(55) && c->values.count;
+    bool is_weight = CHANCE(c->is_network ? 80 : 55) && c->values.count;
     if (has_late_size(&type.shape)) {
         kw_type stock = {type.element, {1, {kw_index(c->pool, 37)}}};
         x.value = repeat(c, new_source(c, stock, low, high, is_weight), &type.shape);
@@ -261,7 +261,8 @@ fuzz_case *fuzz_generate(const fuzz_recipe *recipe)
                      .most_elements = 200 * recipe->largest};
     kw_type type = {.element = fuzz_dtype(c)};
     int rank = ONE_OF(0, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5);
-    c->is_network = CHANCE(20);
+    c->is_network = CHANCE(25);
+    c->is_exact = CHANCE(20);
     if (c->is_network) {
         c->most_elements *= 8;
         type = (kw_type){.element = KW_F32, .shape.rank = 1};
@@ -274,6 +275,8 @@ fuzz_case *fuzz_generate(const fuzz_recipe *recipe)
         kw_expr extent = fuzz_extent(c, (int)fmax(fmin(fmin(share, room), 8 * recipe->largest), 1));
         type.shape.dims[type.shape.rank++] = extent;
     }
+    if (c->is_network && CHANCE(50))
+        type.shape.dims[rank - 1] = kw_index(c->pool, ONE_OF(16, 17, 24, 32, 40, 64));
     fuzz_value first = new_operand(c, type);
     KW_PUSH(c->arena, c->values, first);
     for (int step = 0; step < FUZZ_MAX_STEPS && !kw_graph_failed(c->graph); step++) {

@@ -44,6 +44,7 @@ typedef struct fuzz_case {
     KW_VEC(DLTensor) inputs;
     fuzz_values values, outputs;
     bool is_network; /* f32 images, mostly through windows and products */
+    bool is_exact;   /* compiled without the rewrites that change rounding */
     int64_t most_elements;
     double work; /* points of all operators */
 } fuzz_case;

@@ -100,7 +100,8 @@ static kw_dtype factor_type(fuzz_case *c, kw_dtype type)
 static bool affordable(fuzz_case *c, double results, double terms, const kw_shape *operand)
 {
     double most = (double)c->most_elements;
-    if (results > 4 * most || results * terms > 200 * most || fuzz_count(c, operand) > 8 * most)
+    if (results > 4 * most || results * terms > (c->is_network ? 600 : 200) * most ||
+        fuzz_count(c, operand) > 8 * most)
         return false;
     c->work += results * terms;
     return true;
@@ -174,19 +175,20 @@ fuzz_value fuzz_attention(fuzz_case *c, fuzz_value x)
 static kw_window draw_window(fuzz_case *c, const kw_value *x, double *out_taps, double *out_places)
 {
     kw_window window = kw_window_of(c->pool, kw_rank(x) - 2);
-    bool pointwise = CHANCE(25), same = CHANCE(40);
+    bool pointwise = CHANCE(25), same = CHANCE(40), usual = c->is_network && CHANCE(60);
+    int usual_stride = ONE_OF(1, 1, 1, 2);
     *out_taps = 1;
     *out_places = (double)fuzz_size(c, kw_extent(x, 0));
     for (int i = 0; i < window.rank; i++) {
         int input = (int)fuzz_size(c, kw_extent(x, i + 1));
-        int size = pointwise ? 1 : ONE_OF(1, 2, 3, 3, 3, 3, 4, 5, 7);
-        int dilation = CHANCE(80) ? 1 : DRAW(2, 3), span = (size - 1) * dilation + 1;
+        int size = pointwise ? 1 : usual ? 3 : ONE_OF(1, 2, 3, 3, 3, 3, 4, 5, 7);
+        int dilation = usual || CHANCE(80) ? 1 : DRAW(2, 3), span = (size - 1) * dilation + 1;
         int before = same || pointwise ? span / 2 : DRAW(-(input > 3), 3);
         int after = same || pointwise ? span / 2 : DRAW(-(input > 3), 3);
         after = (int)kw_max64(after, span - input - before);
         window.axes[i] = (struct kw_window_axis){kw_index(c->pool, size), kw_index(c->pool, before),
                                                  kw_index(c->pool, after), 1, dilation};
-        window.axes[i].stride = ONE_OF(1, 1, 1, 1, 2, 2, 3);
+        window.axes[i].stride = usual ? usual_stride : ONE_OF(1, 1, 1, 1, 2, 2, 3);
         *out_taps *= size;
         *out_places *= (double)fuzz_size(c, kw_window_steps(&window.axes[i], kw_extent(x, i + 1)));
     }
@@ -198,7 +200,7 @@ fuzz_value fuzz_conv(fuzz_case *c, fuzz_value x)
     int last = kw_rank(x.value) - 1;
     if (last < 2 || last > 4 || x.value->type.element == KW_BOOL)
         return none;
-    bool channels_first = CHANCE(35);
+    bool channels_first = CHANCE(c->is_network ? 15 : 35);
     kw_value *input = channels_first ? kw_graph_move_axis(c->graph, x.value, 1, last) : x.value;
     kw_expr channels = kw_extent(input, last);
     int groups = 1;
@@ -211,6 +213,8 @@ fuzz_value fuzz_conv(fuzz_case *c, fuzz_value x)
     kw_type type = {factor_type(c, input->type.element), {.rank = last + 1}};
     int multiplier = kw_is(channels, groups) && CHANCE(70) ? 1 : c->recipe.largest / groups + 2;
     type.shape.dims[0] = kw_muli(fuzz_extent(c, multiplier), groups);
+    if (c->is_network && groups == 1 && CHANCE(50))
+        type.shape.dims[0] = kw_index(c->pool, ONE_OF(16, 19, 24, 32, 48, 96));
     type.shape.dims[last] = kw_floordivi(channels, groups);
     for (int i = 0; i < window.rank; i++)
         type.shape.dims[i + 1] = window.axes[i].size;
@@ -220,6 +224,9 @@ fuzz_value fuzz_conv(fuzz_case *c, fuzz_value x)
     fuzz_value y = fuzz_partner(c, type);
     kw_value *z =
         kw_graph_conv(c->graph, input, y.value, &window, groups, sum_type(c, input->type.element));
+    /* Winograd's transforms round even integers. */
+    if (!c->is_exact && taps == 9 && groups == 1)
+        x.error += 16 * x.bound * fuzz_epsilon(KW_F32);
     return product(channels_first ? kw_graph_move_axis(c->graph, z, last, 1) : z, x, y, terms);
 }
 

@@ -38,7 +38,7 @@ static kw_options draw_options(fuzz_case *c)
     options.cpu = draw_cpu(c);
     options.threads = ONE_OF(1, 1, 2, 3);
     options.max_workgroup_size = ONE_OF(0, 1, 64, 256);
-    options.exact = CHANCE(20);
+    options.exact = c->is_exact;
     options.no_fuse = CHANCE(5);
     for (int s = 0, fixes = CHANCE(25); fixes && s < kw_symbol_count(c->pool); s++) {
         const kw_symbol *symbol = kw_symbol_info(c->pool, s);
