@@ -1,26 +1,76 @@
 /* kwc compile */
 #include "session.h"
 
+#include <pthread.h>
+#include <signal.h>
+
+static pthread_t writer;
+
+/* The writer blocks signals while it names the files, but any thread may receive one. */
+static void stop_when_writer_can(int number)
+{
+    if (pthread_equal(pthread_self(), writer))
+        signal(number, SIG_DFL);
+    pthread_kill(writer, number);
+}
+
+static void keep_files_whole(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    writer = pthread_self();
+    for (int i = 0; i < KW_COUNT(signals); i++) {
+        struct sigaction action;
+        if (!sigaction(signals[i], NULL, &action) && action.sa_handler == SIG_DFL)
+            sigaction(
+                signals[i],
+                &(struct sigaction){.sa_handler = stop_when_writer_can, .sa_flags = SA_RESTART},
+                NULL);
+    }
+    /* A limit on the size of files is then an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool is_text(const char *kind)
+{
+    return strcmp(kind, "object") && strcmp(kind, "shared") && strcmp(kind, "spirv");
+}
+
 static int compile(kwc_call *call)
 {
-    kw_fail(call->diag, KW_UNSUPPORTED, NULL, "this build cannot compile to a file");
-    return KWC_BAD_INPUT;
+    const char *kind = kwc_value(call, "emit"), *path = kwc_value(call, "output");
+    kind = kind ? kind : "object";
+    if (path ? !*path : !is_text(kind)) {
+        kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL, "name the file to write with -o FILE");
+        return KWC_BAD_INPUT;
+    }
+    kwc_session session;
+    keep_files_whole();
+    if (kwc_open(call, &session))
+        kwc_check(call, kw_emit(session.model, session.options, kind, path ? path : "-"));
+    return KWC_SUCCESS;
 }
 
 static const kwc_flag flags[] = {
-    {"output", "FILE", "the file to write", 'o'},
+    {"output", "FILE", "the file to write; text goes to standard output without it", 'o'},
     {"emit", "KIND", "object (default), shared, spirv, ptx, asm, llvm, loops or graph", 0},
-    {"name", "PREFIX", "of the generated functions", 0},
-    {"triple", "TRIPLE", "default: the host's", 0},
-    {"cpu", "NAME", "default: the host's", 0},
+    {"name", "PREFIX", "of the generated functions and constants (default: model)", 0},
+    {"separate-weights", NULL, "put an object's weights in X.weights, to be mapped", 0},
+    {"triple", "TRIPLE", "x86_64-, aarch64- or riscv64-linux-gnu (default: the host's)", 0},
+    {"cpu", "NAME", "such as x86-64-v3 (default: the host's; with --triple, its baseline)", 0},
     {0},
 };
 
 const kwc_command kwc_compile_command = {
     .name = "compile",
     .operand = "MODEL",
-    .summary = "compile a model to a file",
-    .examples = {"compile model.onnx -o model.o"},
+    .summary = "compile a model to an object file, a shared library or SPIR-V",
+    .details = "X.o and X.so come with the header X.h, and need only libc and libm (and OpenMP\n"
+               "with --threads above 1). X.spv comes with the manifest X.json and X.weights.\n"
+               "Inputs matter only where one decides a rank or an axis. Printed IR may change.",
+    .examples = {"compile model.onnx -o model.o",
+                 "compile model.onnx -o digits.so --emit shared --name digits --cpu x86-64-v3",
+                 "compile model.onnx -o model.o --triple aarch64-linux-gnu --dim batch=1",
+                 "compile model.onnx -o model.spv --emit spirv"},
     .flags = {flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
     .run = compile,
 };

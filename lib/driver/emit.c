@@ -1,5 +1,7 @@
 #include "driver/emit.h"
 
+#include "driver/offline/offline.h"
+#include "ptx/ptx.h"
 #include "spirv/spirv.h"
 
 #include <sys/stat.h>
@@ -75,11 +77,14 @@ static bool emit_assembly(kw_emission *emission)
 /* A file is for any GPU, unless the options name a device. */
 static bool choose_spirv(kw_compilation *c)
 {
-    if (c->options.triple || c->options.cpu)
-        return kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,
-                       "SPIR-V is for a device, not for a triple or a processor; leave those out");
     c->options.target = KW_TARGET_OPENCL;
     c->target = c->options.device < 0 ? kw_spirv_target(c->arena, NULL) : NULL;
+    return kw_choose_target(c);
+}
+
+static bool choose_ptx(kw_compilation *c)
+{
+    c->target = kw_ptx_target(c->arena);
     return kw_choose_target(c);
 }
 
@@ -88,18 +93,28 @@ static bool choose_from_options(kw_compilation *c)
     return c->options.target == KW_TARGET_OPENCL ? choose_spirv(c) : kw_choose_target(c);
 }
 
+typedef enum reach {
+    GRAPH,
+    KERNELS,
+    PROGRAM /* that runs without the compiler */
+} reach;
+
 typedef struct kind {
     const char *name;
     bool (*choose_target)(kw_compilation *compilation);
-    bool is_scheduled;
+    reach reach;
     bool (*emit)(kw_emission *emission);
 } kind;
 
 static const kind kinds[] = {
-    {"asm", choose_from_options, true, emit_assembly},
-    {"llvm", choose_from_options, true, emit_llvm},
-    {"loops", choose_from_options, true, emit_loops},
-    {"graph", choose_from_options, false, emit_graph},
+    {"object", choose_from_options, PROGRAM, kw_emit_object},
+    {"shared", choose_from_options, PROGRAM, kw_emit_shared},
+    {"spirv", choose_spirv, PROGRAM, kw_emit_spirv},
+    {"ptx", choose_ptx, KERNELS, emit_assembly},
+    {"asm", choose_from_options, KERNELS, emit_assembly},
+    {"llvm", choose_from_options, KERNELS, emit_llvm},
+    {"loops", choose_from_options, KERNELS, emit_loops},
+    {"graph", choose_from_options, GRAPH, emit_graph},
 };
 
 static const kind *find_kind(const kw_compilation *c, const char *name)
@@ -113,6 +128,20 @@ static const kind *find_kind(const kw_compilation *c, const char *name)
     kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL, "cannot emit '%s'; the kinds are %s", name,
             kw_text_string(&names));
     return NULL;
+}
+
+static bool check_options(const kw_compilation *c, const kind *k)
+{
+    bool is_for_device = k->choose_target != choose_from_options;
+    if ((is_for_device && c->options.triple) ||
+        ((is_for_device || c->options.target == KW_TARGET_OPENCL) && c->options.cpu))
+        return kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,
+                       "these kernels are for a GPU, so the option '%s' does not apply",
+                       c->options.cpu ? "cpu" : "triple");
+    return k->reach != PROGRAM || !c->options.aliases.count ||
+           kw_fail(c->diag, KW_UNSUPPORTED, NULL,
+                   "the option 'alias' needs a context of the library's; leave it out of a "
+                   "model that is compiled to a file");
 }
 
 static bool spares_model(const kw_emission *emission)
@@ -141,8 +170,8 @@ static bool emit(void *state)
     kw_emission *emission = &r->emission;
     kw_compilation *c = &emission->compilation;
     const kind *k = find_kind(c, r->kind);
-    return k && k->choose_target(c) && kw_optimize_graph(c) &&
-           (!k->is_scheduled || kw_schedule_graph(c)) && k->emit(emission) &&
+    return k && check_options(c, k) && k->choose_target(c) && kw_optimize_graph(c) &&
+           (k->reach == GRAPH || kw_schedule_graph(c)) && k->emit(emission) &&
            spares_model(emission) && kw_write_files(emission->files, emission->file_count, c->diag);
 }
 

@@ -1,30 +1,53 @@
 /* From a processor to its machine description. */
 #include "cpu/cpu.h"
+#include "cpu/features.h"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* The first row that an architecture's features satisfy describes it. */
 static const struct {
-    const char *architecture, *features[4];
+    const kw_architecture *architecture;
+    const char *features[4];
     const kw_machine *machine;
 } machines[] = {
-    {"x86_64", {"avx512f", "avx512bw", "avx512dq", "avx512vl"}, &kw_machine_avx512},
-    {"x86_64", {"avx2", "fma", "f16c"}, &kw_machine_avx2},
-    {"x86_64", {0}, &kw_machine_sse2},
-    {"aarch64", {0}, &kw_machine_neon},
-    {"arm64", {0}, &kw_machine_neon},
-    {"riscv64", {0}, &kw_machine_riscv},
+    {&kw_x86_64, {"avx512f", "avx512bw", "avx512dq", "avx512vl"}, &kw_machine_avx512},
+    {&kw_x86_64, {"avx2", "fma", "f16c"}, &kw_machine_avx2},
+    {&kw_x86_64, {0}, &kw_machine_sse2},
+    {&kw_aarch64, {0}, &kw_machine_neon},
+    {&kw_riscv64, {0}, &kw_machine_riscv},
 };
 
-/* Processors that can be named, with the features that their description depends on. */
+#define X86_V2 ",+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt"
+#define X86_V3 X86_V2 ",+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+movbe"
+#define X86_V4 X86_V3 ",+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"
+#define ARM_DOT ",+lse,+rdm,+fullfp16,+dotprod"
+
+/* Processors that can be named, by LLVM's names. LLVM's C interface can neither list a processor's
+ * features nor reject a name quietly. Features that a row leaves out are turned off, so the code
+ * uses only what is checked before it runs. */
 static const struct {
-    const char *name, *triple, *features;
+    const kw_architecture *architecture;
+    const char *names, *features;
 } processors[] = {
-    {"x86-64", "x86_64-unknown-linux-gnu", ""},
-    {"x86-64-v3", "x86_64-unknown-linux-gnu", "+avx2,+fma,+f16c"},
-    {"x86-64-v4", "x86_64-unknown-linux-gnu",
-     "+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl"},
-    {"generic", "aarch64-unknown-linux-gnu", "+neon"},
+    {&kw_x86_64, "x86-64 core2 k8", ""},
+    {&kw_x86_64, "x86-64-v2 nehalem westmere silvermont goldmont goldmont-plus tremont", X86_V2},
+    {&kw_x86_64, "sandybridge ivybridge btver2 bdver1 bdver2 bdver3", X86_V2 ",+avx"},
+    {&kw_x86_64, "x86-64-v3 haswell broadwell skylake bdver4 znver1 znver2 znver3", X86_V3},
+    {&kw_x86_64, "alderlake raptorlake meteorlake arrowlake lunarlake gracemont sierraforest",
+     X86_V3 ",+avxvnni"},
+    {&kw_x86_64, "x86-64-v4 skylake-avx512 cannonlake", X86_V4},
+    {&kw_x86_64,
+     "cascadelake cooperlake icelake-client icelake-server tigerlake rocketlake "
+     "sapphirerapids emeraldrapids graniterapids znver4 znver5",
+     X86_V4 ",+avx512vnni"},
+    {&kw_aarch64, "generic cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73", ""},
+    {&kw_aarch64,
+     "cortex-a55 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-a510 cortex-a520 "
+     "cortex-a710 cortex-a715 cortex-a720 cortex-x1 cortex-x2 cortex-x3 cortex-x4 neoverse-n1 "
+     "neoverse-n2 neoverse-v1 neoverse-v2 ampere1 apple-m1 apple-m2 apple-m3",
+     ARM_DOT},
+    {&kw_riscv64, "generic-rv64 sifive-u54 sifive-u74", ""},
 };
 
 bool kw_has_feature(const kw_target *target, const char *feature)
@@ -48,24 +71,22 @@ static const char *adopt(kw_arena *arena, char *message)
     return message;
 }
 
-static bool choose_machine(kw_target *target, kw_diag *diag)
+static void choose_machine(kw_target *target, const kw_architecture *architecture)
 {
     for (int i = 0; i < KW_COUNT(machines); i++) {
-        bool suits =
-            !strncmp(target->triple, machines[i].architecture, strlen(machines[i].architecture));
+        bool suits = machines[i].architecture == architecture;
         for (int f = 0; f < KW_COUNT(machines[i].features) && machines[i].features[f]; f++)
             suits &= kw_has_feature(target, machines[i].features[f]);
         if (!suits)
             continue;
+        target->abi = architecture->abi;
         target->machine = *machines[i].machine;
         if (kw_has_feature(target, target->machine.vector_bytes == 64 ? "avx512vnni" : "avxvnni"))
             target->machine.dots |= 1 << KW_DOT_U8_I8;
         if (kw_has_feature(target, "dotprod"))
             target->machine.dots |= 1 << KW_DOT_I8_I8;
-        return true;
+        return;
     }
-    return kw_fail(diag, KW_UNSUPPORTED, target->triple,
-                   "this architecture is not supported; x86-64, AArch64 and 64-bit RISC-V are");
 }
 
 static void measure_host(kw_machine *machine)
@@ -77,27 +98,110 @@ static void measure_host(kw_machine *machine)
     machine->cores = cores > 0 ? (int)cores : machine->cores;
 }
 
+/* Gives the target these optional features, each after a comma, and no others. */
+static void set_features(kw_arena *arena, kw_target *target, const kw_architecture *architecture,
+                         const char *features)
+{
+    kw_text text = {.arena = arena};
+    target->features = features;
+    for (const kw_cpu_feature *feature = architecture->features; feature->name; feature++) {
+        if (!kw_has_feature(target, feature->name))
+            kw_print(&text, ",-%s", feature->name);
+    }
+    kw_print(&text, "%s%s%s", *architecture->baseline_features ? "," : "",
+             architecture->baseline_features, features);
+    target->features = kw_text_string(&text) + 1;
+}
+
+static void describe_host(kw_arena *arena, kw_target *target, const kw_architecture *architecture)
+{
+    target->cpu = adopt(arena, LLVMGetHostCPUName());
+    if (architecture->has_cpuid) {
+        target->features = adopt(arena, LLVMGetHostCPUFeatures());
+    } else {
+        /* LLVM's own list leaves out some that the schedule depends on. */
+        kw_text features = {.arena = arena};
+        for (const kw_cpu_feature *feature = architecture->features; feature->name; feature++) {
+            if (getauxval(feature->word ? AT_HWCAP2 : AT_HWCAP) & KW_BIT(feature->bit))
+                kw_print(&features, ",+%s", feature->name);
+        }
+        set_features(arena, target, architecture, kw_text_string(&features));
+    }
+    choose_machine(target, architecture);
+    measure_host(&target->machine);
+}
+
+static bool is_listed(const char *names, const char *name)
+{
+    for (size_t length; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (strlen(name) == length && !strncmp(names, name, length))
+            return true;
+    }
+    return false;
+}
+
+/* With `architecture` NULL, the processor decides it. */
+static bool describe_named(kw_arena *arena, kw_target *target, const kw_architecture *architecture,
+                           const char *cpu, kw_diag *diag)
+{
+    kw_text known = {.arena = arena};
+    for (int i = 0; i < KW_COUNT(processors); i++) {
+        if (architecture && processors[i].architecture != architecture)
+            continue;
+        kw_print(&known, " %s", processors[i].names);
+        if (!is_listed(processors[i].names, cpu))
+            continue;
+        architecture = processors[i].architecture;
+        if (!target->triple)
+            target->triple = kw_format(arena, "%s-unknown-linux-gnu", architecture->names[0]);
+        target->cpu = cpu;
+        set_features(arena, target, architecture, processors[i].features);
+        choose_machine(target, architecture);
+        return true;
+    }
+    return kw_fail(diag, KW_UNSUPPORTED, target->triple,
+                   "the processor '%s' is not known; choose one of:%s", cpu,
+                   kw_text_string(&known));
+}
+
+static bool set_triple(kw_arena *arena, kw_target *target, const kw_architecture *architecture,
+                       const char *triple, kw_diag *diag)
+{
+    const char *rest = triple + strcspn(triple, "-");
+    if (*rest && (!strstr(rest, "-linux") || strstr(rest, "32")))
+        return kw_fail(diag, KW_UNSUPPORTED, triple,
+                       "this system is not supported; 64-bit Linux is, as in %s-linux-gnu",
+                       architecture->names[0]);
+    const char *environment = strstr(rest, "-musl")      ? "musl"
+                              : strstr(rest, "-android") ? "android"
+                                                         : "gnu";
+    target->triple = kw_format(arena, "%s-unknown-linux-%s", architecture->names[0], environment);
+    return true;
+}
+
 bool kw_describe_cpu(kw_arena *arena, kw_target *target, const char *triple, const char *cpu,
                      kw_diag *diag)
 {
-    if (!triple && (!cpu || !strcmp(cpu, "native"))) {
-        target->triple = adopt(arena, LLVMGetDefaultTargetTriple());
-        target->cpu = adopt(arena, LLVMGetHostCPUName());
-        target->features = adopt(arena, LLVMGetHostCPUFeatures());
-        bool ok = choose_machine(target, diag);
-        measure_host(&target->machine);
-        return ok;
+    const char *host = adopt(arena, LLVMGetDefaultTargetTriple());
+    const kw_architecture *architecture = kw_architecture_of(triple ? triple : host);
+    if (!architecture)
+        return kw_fail(diag, KW_UNSUPPORTED, triple ? triple : host,
+                       "this architecture is not supported; x86_64, aarch64 and riscv64 are");
+    if (triple && !set_triple(arena, target, architecture, triple, diag))
+        return false;
+    if (cpu ? is_listed("native host", cpu) : !triple) {
+        target->triple = triple ? target->triple : host;
+        if (architecture != kw_architecture_of(host))
+            return kw_fail(diag, KW_INVALID_ARGUMENT, triple,
+                           "this machine has another architecture, so its processor cannot be the "
+                           "target; name one");
+        describe_host(arena, target, architecture);
+        return true;
     }
-    for (int i = 0; i < KW_COUNT(processors); i++) {
-        if ((cpu && strcmp(cpu, processors[i].name) != 0) ||
-            (triple && strncmp(triple, processors[i].triple, strcspn(triple, "-")) != 0))
-            continue;
-        target->triple = triple ? triple : processors[i].triple;
-        target->cpu = processors[i].name;
-        target->features = processors[i].features;
-        return choose_machine(target, diag);
-    }
-    return kw_fail(diag, KW_UNSUPPORTED, cpu ? cpu : triple, "this processor is not known");
+    if (!cpu || is_listed("baseline generic", cpu))
+        return describe_named(arena, target, architecture, architecture->baseline_cpu, diag);
+    return describe_named(arena, target, triple ? architecture : NULL, cpu, diag);
 }
 
 bool kw_check_host_runs(kw_arena *arena, const kw_target *target, kw_diag *diag)
@@ -105,7 +209,7 @@ bool kw_check_host_runs(kw_arena *arena, const kw_target *target, kw_diag *diag)
     kw_target host = {0};
     if (!kw_describe_cpu(arena, &host, NULL, NULL, diag))
         return false;
-    bool runs = !strncmp(host.triple, target->triple, strcspn(host.triple, "-"));
+    bool runs = kw_architecture_of(host.triple) == kw_architecture_of(target->triple);
     for (const char *at = strchr(target->features, '+'); at && runs; at = strchr(at + 1, '+'))
         runs = kw_has_feature(&host, kw_strndup(arena, at + 1, strcspn(at + 1, ",")));
     return runs || kw_fail(diag, KW_UNSUPPORTED, NULL,

@@ -1,0 +1,59 @@
+# What other projects use: the runtime library, kernelwright_add_model, the installed tree and its
+# archive. Every path in that tree is relative, so it can be moved.
+
+option(KW_INSTALL "Add Kernelwright's install rules" ${PROJECT_IS_TOP_LEVEL})
+option(KW_BUNDLE "Install LLVM, the translator and other shared libraries too" ON)
+
+include(${CMAKE_CURRENT_LIST_DIR}/Runtime.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/KernelwrightAddModel.cmake)
+
+foreach(library kernelwright kernelwright_runtime)
+  target_link_options(${library} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/kernelwright.map")
+  set_property(TARGET ${library} APPEND PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/kernelwright.map)
+endforeach()
+
+function(kw_install_pkg_config library description)
+  configure_file(cmake/kernelwright.pc.in ${library}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION lib/pkgconfig)
+endfunction()
+
+function(kw_install)
+  if(KW_BUNDLE)
+    set_target_properties(kernelwright kwc PROPERTIES INSTALL_RPATH "$ORIGIN/../libexec/kernelwright/lib")
+    install(CODE "set(kw_library \"$<TARGET_FILE:kernelwright>\")
+                  set(kw_translator \"${KW_TRANSLATOR}\")")
+    install(SCRIPT cmake/Bundle.cmake)
+  else()
+    set_target_properties(kernelwright kwc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+  install(TARGETS kernelwright kernelwright_runtime kwc EXPORT Kernelwright
+    LIBRARY DESTINATION lib RUNTIME DESTINATION bin
+    INCLUDES DESTINATION include include/kernelwright/third_party)
+  find_file(KW_DLPACK_HEADER dlpack/dlpack.h REQUIRED)
+  install(DIRECTORY include/kernelwright DESTINATION include)
+  install(FILES ${KW_DLPACK_HEADER} DESTINATION include/kernelwright/third_party/dlpack)
+  install(FILES LICENSE DESTINATION share/doc/kernelwright)
+  install(DIRECTORY docs/ DESTINATION share/doc/kernelwright)
+
+  include(CMakePackageConfigHelpers)
+  write_basic_package_version_file(KernelwrightConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+  install(EXPORT Kernelwright NAMESPACE Kernelwright:: FILE KernelwrightTargets.cmake
+    DESTINATION lib/cmake/Kernelwright)
+  install(FILES cmake/KernelwrightConfig.cmake cmake/KernelwrightAddModel.cmake
+    ${PROJECT_BINARY_DIR}/KernelwrightConfigVersion.cmake DESTINATION lib/cmake/Kernelwright)
+  kw_install_pkg_config(kernelwright "Compiles tensor programs and runs them")
+  kw_install_pkg_config(kernelwright-runtime "Runs models that were compiled ahead of time for OpenCL")
+endfunction()
+
+# kwc is defined after this file is read.
+cmake_language(DEFER CALL add_executable Kernelwright::kwc ALIAS kwc)
+if(KW_INSTALL)
+  cmake_language(DEFER CALL kw_install)
+endif()
+
+if(KW_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME kernelwright-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_SOURCE_GENERATOR "")
+  include(CPack)
+endif()

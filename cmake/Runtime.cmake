@@ -1,0 +1,16 @@
+# The library that an object for OpenCL links with: contexts, plans and the OpenCL backend, with no
+# compiler in it. It is built for size, since the device does the work.
+
+file(GLOB kw_runtime_sources CONFIGURE_DEPENDS lib/support/*.c lib/expr/*.c lib/runtime/*.c)
+list(FILTER kw_runtime_sources EXCLUDE REGEX "/runtime/cpu[^/]*\\.c$")
+add_library(kernelwright_runtime SHARED ${kw_runtime_sources})
+add_library(Kernelwright::runtime ALIAS kernelwright_runtime)
+target_compile_options(kernelwright_runtime PRIVATE -Os -ffunction-sections -fdata-sections)
+target_compile_definitions(kernelwright_runtime PRIVATE
+  $<TARGET_PROPERTY:kernelwright_objects,COMPILE_DEFINITIONS>)
+target_link_options(kernelwright_runtime PRIVATE LINKER:--gc-sections)
+target_link_libraries(kernelwright_runtime PRIVATE kernelwright_headers Threads::Threads ${CMAKE_DL_LIBS} m)
+target_include_directories(kernelwright_runtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+set_target_properties(kernelwright_runtime PROPERTIES
+  OUTPUT_NAME kernelwright-runtime EXPORT_NAME runtime
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,212 @@
+/* Reading an image. Its hash is checked first, so the rest is as the compiler wrote it. */
+#include "runtime/image.h"
+
+#include "runtime/opencl.h"
+
+#include <kernelwright/embedded.h>
+
+typedef struct reader {
+    kw_arena *arena;
+    const char *at, *weights;
+    kw_plan *plan;
+    int device;
+    kw_program *program;
+    kw_diag diag;
+} reader;
+
+uint64_t kw_hash_words(const void *data, size_t size)
+{
+    uint64_t hash = 0, word;
+    for (size_t at = 0; at < size; at += sizeof word) {
+        memcpy(&word, (const char *)data + at, sizeof word);
+        hash = kw_hash_mix(hash, word);
+    }
+    return hash;
+}
+
+static int64_t get(reader *r)
+{
+    int64_t word;
+    memcpy(&word, r->at, sizeof word);
+    r->at += sizeof word;
+    return word;
+}
+
+static kw_bytes get_bytes(reader *r)
+{
+    int64_t size = get(r);
+    kw_bytes bytes = {size ? r->at : NULL, (size_t)size};
+    r->at += kw_round_up(size, 8);
+    return bytes;
+}
+
+static const char *get_string(reader *r)
+{
+    return get_bytes(r).data;
+}
+
+static kw_ints get_ints(reader *r)
+{
+    kw_ints ints = {0};
+    for (int64_t left = get(r); left > 0; left--)
+        KW_PUSH(r->arena, ints, (int)get(r));
+    return ints;
+}
+
+static kw_expr get_extent(reader *r)
+{
+    kw_pool *pool = r->plan->pool;
+    const char *name = get_string(r);
+    if (!name)
+        return NULL;
+    kw_scalar_op op = 0;
+    while (strcmp(kw_scalar_ops[op].name, name) != 0)
+        op++;
+    kw_dtype type = (kw_dtype)get(r);
+    int64_t value = get(r), count = get(r);
+    if (op == KW_X_SUM || op == KW_X_PRODUCT) {
+        kw_expr total = kw_index(pool, op == KW_X_SUM ? value : 1);
+        for (int i = 0; i < count; i++) {
+            kw_expr term = get_extent(r);
+            total = op == KW_X_SUM ? kw_add(total, kw_muli(term, get(r))) : kw_mul(total, term);
+        }
+        return total;
+    }
+    kw_expr operands[3] = {0};
+    for (int i = 0; i < count; i++)
+        operands[i] = get_extent(r);
+    return op == KW_X_CONST     ? kw_const(pool, type, (kw_scalar){.i = value})
+           : op == KW_X_SYMBOL  ? kw_symbol_expr(pool, (int)value)
+           : op == KW_X_CAST    ? kw_cast(type, operands[0])
+           : op == KW_X_BITCAST ? kw_bitcast(type, operands[0])
+                                : kw_apply(op, operands);
+}
+
+static kw_steps get_steps(reader *r)
+{
+    kw_steps steps = {0};
+    for (int64_t left = get(r); left > 0; left--) {
+        kw_step *step = KW_NEW(r->arena, kw_step);
+        step->kind = (kw_step_kind)get(r);
+        step->number = (int)get(r);
+        step->location = get_string(r);
+        step->message = get_string(r);
+        step->buffers = get_ints(r);
+        step->symbols = get_ints(r);
+        step->value = get_extent(r);
+        for (int64_t values = get(r); values > 0; values--)
+            KW_PUSH(r->arena, step->values, get_extent(r));
+        step->bodies[0] = get_steps(r);
+        step->bodies[1] = get_steps(r);
+        KW_PUSH(r->arena, steps, step);
+    }
+    return steps;
+}
+
+static kw_symbol get_symbol(reader *r)
+{
+    kw_symbol symbol = {.name = get_string(r)};
+    symbol.low = get(r);
+    symbol.high = get(r);
+    symbol.is_late = get(r);
+    return symbol;
+}
+
+static kw_buffer get_buffer(reader *r)
+{
+    kw_buffer buffer = {.kind = (kw_buffer_kind)get(r)};
+    if (buffer.kind == KW_BUFFER_UNUSED)
+        return buffer;
+    buffer.index = (int)get(r);
+    buffer.is_late = get(r);
+    int64_t offset = get(r);
+    buffer.data = offset ? r->weights + offset : NULL;
+    buffer.type.element = (kw_dtype)get(r);
+    buffer.type.shape.rank = (int)get(r);
+    for (int d = 0; d < buffer.type.shape.rank; d++)
+        buffer.type.shape.dims[d] = get_extent(r);
+    return buffer;
+}
+
+static kw_plan_port get_port(reader *r)
+{
+    kw_plan_port port = {.name = get_string(r)};
+    port.buffer = (int)get(r);
+    port.updates = (int)get(r);
+    return port;
+}
+
+static kw_launch get_kernel(reader *r)
+{
+    kw_launch kernel = {.name = get_string(r)};
+    kw_bytes writes = get_bytes(r);
+    kernel.writes = writes.data;
+    kernel.buffer_count = (int)writes.size;
+    kernel.symbols = get_ints(r);
+    kernel.group_size = (int)get(r);
+    kernel.groups = get_extent(r);
+    kernel.scratch_bytes = get_extent(r);
+    kernel.work = kernel.flops = kw_index(r->plan->pool, 0);
+    return kernel;
+}
+
+#define GET_LIST(r, list, get_item)                                                                \
+    for (int64_t left = get(r); left > 0; left--)                                                  \
+    KW_PUSH((r)->arena, list, get_item(r))
+
+static bool load(void *state)
+{
+    reader *r = state;
+    kw_plan *plan = r->plan = KW_NEW(r->arena, kw_plan);
+    plan->pool = kw_pool_create(r->arena);
+    for (int64_t left = get(r); left > 0; left--)
+        kw_new_symbol(plan->pool, get_symbol(r));
+    GET_LIST(r, plan->buffers, get_buffer);
+    GET_LIST(r, plan->inputs, get_port);
+    GET_LIST(r, plan->outputs, get_port);
+    GET_LIST(r, plan->kernels, get_kernel);
+    GET_LIST(r, plan->faults, get_string);
+    plan->slot_count = (int)get(r);
+    plan->checks = get_steps(r);
+    plan->steps = get_steps(r);
+    r->program = KW_NEW(r->arena, kw_program);
+    *r->program = (kw_program){r->arena, plan, .threads = 1, .device = r->device};
+    int limit;
+    return kw_opencl_load(r->program, get_bytes(r), &limit, &r->diag) ||
+           kw_diag_prefix(
+               &r->diag,
+               limit ? kw_format(r->arena, "compile the model with --max-workgroup-size %d", limit)
+                     : NULL);
+}
+
+kw_status kw_program_load_embedded(const void *image, size_t image_size, const void *weights,
+                                   size_t weights_size, int device, kw_program **out_program)
+{
+    kw_image_header header = {.version = 0};
+    if (!image || !weights || !out_program)
+        return kw_reject(KW_INVALID_ARGUMENT, "loading a compiled model: an argument is NULL");
+    *out_program = NULL;
+    memcpy(&header, image, image_size < sizeof header ? 0 : sizeof header);
+    bool is_image = !memcmp(header.magic, (char[])KW_IMAGE_MAGIC, sizeof header.magic);
+    if (is_image && header.version != KW_IMAGE_VERSION)
+        return kw_reject(KW_UNSUPPORTED,
+                         "the model was compiled to format %" PRIu64
+                         ", but this library reads format %d; compile it again",
+                         header.version, KW_IMAGE_VERSION);
+    const char *body = (const char *)image + sizeof header;
+    if (!is_image || header.size != image_size || image_size % 8 ||
+        header.hash != kw_hash_words(body, image_size - sizeof header))
+        return kw_reject(KW_INVALID_MODEL, "this is not a compiled model, or it is damaged");
+    if (weights_size < header.weights.size || weights_size < sizeof header.weights ||
+        memcmp(weights, &header.weights, sizeof header.weights) != 0)
+        return kw_reject(KW_INVALID_MODEL,
+                         "the weights are cut short, or were not compiled along with this model");
+    reader r = {kw_arena_create(), body, weights, .device = device};
+    if (!r.arena)
+        return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    if (kw_protect(&r.diag, load, &r))
+        *out_program = r.program;
+    else
+        kw_arena_destroy(r.arena);
+    return kw_diag_publish(&r.diag);
+}

@@ -1,0 +1,40 @@
+/* Stored programs. An image is a plan and its SPIR-V, as little-endian words of 64 bits; its
+ * weights are a block of their own. */
+#ifndef KW_RUNTIME_IMAGE_H
+#define KW_RUNTIME_IMAGE_H
+
+#include "support/base.h"
+
+#define KW_WEIGHTS_MAGIC                                                                           \
+    {                                                                                              \
+        'K', 'W', 'W', 'E', 'I', 'G', 'H', 'T'                                                     \
+    }
+#define KW_IMAGE_MAGIC                                                                             \
+    {                                                                                              \
+        'K', 'W', 'O', 'P', 'E', 'N', 'C', 'L'                                                     \
+    }
+
+enum {
+    KW_WEIGHTS_VERSION = 1,
+    /* An image holds the numbers of element types and of the kinds of buffers and steps, so
+     * changing one of those changes this. */
+    KW_IMAGE_VERSION = 1
+};
+
+typedef struct kw_weights_header {
+    char magic[8];
+    uint64_t version, size;
+    uint64_t hash; /* tells one compilation's weights from another's; never recomputed */
+} kw_weights_header;
+
+typedef struct kw_image_header {
+    char magic[8];
+    uint64_t version, size;
+    uint64_t hash; /* of what follows the header */
+    kw_weights_header weights;
+} kw_image_header;
+
+/* `size` is a multiple of 8. */
+uint64_t kw_hash_words(const void *data, size_t size);
+
+#endif

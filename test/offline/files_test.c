@@ -1,0 +1,83 @@
+/* Output files appear all together, or the old ones stay. */
+#include "offline/workshop.h"
+#include "support/output.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+TestSuite(files, .init = enter_folder, .fini = leave_folder);
+
+static const char large[1 << 16] = {0};
+
+/* Writes a.h and a.o where no file may exceed 4 KB, as on a disk that fills in the second. Returns
+ * the status of the process, which the limit's signal kills unless it is ignored. */
+static int write_with_limit(void (*on_limit)(int))
+{
+    const kw_output_file files[] = {{"a.h", .content = {"new", 3}},
+                                    {"a.o", .content = {large, sizeof large}}};
+    int status;
+    cr_assert_eq(shell("echo old >a.h; echo old >a.o"), 0);
+    pid_t child = fork();
+    if (!child) {
+        kw_diag diag = {0};
+        signal(SIGXFSZ, on_limit);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096});
+        kw_write_files(files, KW_COUNT(files), &diag);
+        _exit((int)diag.status);
+    }
+    waitpid(child, &status, 0);
+    cr_expect_eq(shell("test \"$(ls -A | xargs) $(cat a.h a.o | xargs)\" = 'a.h a.o old old'"), 0);
+    return status;
+}
+
+Test(files, a_full_disk_keeps_the_old_ones)
+{
+    int status = write_with_limit(SIG_IGN);
+    cr_expect(WIFEXITED(status) && WEXITSTATUS(status) == KW_SYSTEM_ERROR);
+}
+
+Test(files, a_signal_in_the_middle_of_a_write_keeps_the_old_ones)
+{
+    int status = write_with_limit(SIG_DFL);
+    cr_expect(WIFSIGNALED(status));
+}
+
+Test(files, an_object_does_not_appear_without_its_header)
+{
+    kw_case *c = control((float[5]){1});
+    cr_assert_eq(shell("mkdir model.h"), 0);
+    cr_expect_eq(kw_emit(c->model, NULL, "object", "model.o"), KW_SYSTEM_ERROR);
+    cr_expect_eq(kw_emit(c->model, NULL, "object", "other.h"), KW_INVALID_ARGUMENT);
+    cr_expect_eq(kw_emit(c->model, NULL, "object", "-"), KW_INVALID_ARGUMENT);
+    cr_expect_eq(kw_emit(c->model, NULL, "graph", "missing/model.txt"), KW_SYSTEM_ERROR);
+    cr_expect_eq(kw_emit(c->model, NULL, "poem", "model.txt"), KW_INVALID_ARGUMENT);
+    cr_expect_eq(shell("test \"$(ls -A | xargs)\" = 'in0 model.h'"), 0);
+    kw_case_destroy(c);
+}
+
+Test(files, a_link_is_followed)
+{
+    kw_diag diag = {0};
+    cr_assert_eq(shell("echo old >real; ln -s real link"), 0);
+    cr_assert(kw_write_files(&(kw_output_file){"link", .content = {"new", 3}}, 1, &diag));
+    cr_expect_eq(shell("test -L link && test \"$(ls -A | xargs) $(cat real)\" = 'link real new'"),
+                 0);
+}
+
+Test(files, each_kind_of_text_is_written)
+{
+    static const char *const kinds[][2] = {{"graph", "softmax"},
+                                           {"loops", "dispatch k0_"},
+                                           {"llvm", "define void @k0_"},
+                                           {"asm", "^k0_.*:"},
+                                           {"ptx", ".entry k0_"}};
+    kw_case *c = network(1, false);
+    for (int i = 0; i < KW_COUNT(kinds); i++) {
+        emit(c, kinds[i][0], "text");
+        cr_expect_eq(shell("grep -q '%s' text", kinds[i][1]), 0, "%s", kinds[i][0]);
+    }
+    kw_case_destroy(c);
+}
