@@ -5,6 +5,7 @@
 #include <kernelwright/builder.h>
 #include <kernelwright/compiler.h>
 #include <kernelwright/diff.h>
+#include <kernelwright/embedded.h>
 #include <kernelwright/runtime.h>
 #include <kernelwright/status.h>
 

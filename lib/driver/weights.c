@@ -47,9 +47,21 @@ static bool run_load_plan(kw_compilation *c, kw_arena *arena, const kw_program *
     return !status || kw_fail(c->diag, status, "preparing the weights", "%s", kw_last_error());
 }
 
+/* The passes fold small constants into the compilation's arena, which a program outlives. */
+static void keep_folded_constants(kw_arena *keep, kw_plan *plan)
+{
+    KW_EACH (buffer, plan->buffers) {
+        int64_t count = kw_static_count(&buffer->type.shape);
+        if (buffer->data && count <= KW_MAX_FOLDED_ELEMENTS)
+            buffer->data = kw_copy(keep, buffer->data, (size_t)count,
+                                   (size_t)kw_dtype_size(buffer->type.element));
+    }
+}
+
 bool kw_derive_weights(kw_compilation *c, kw_arena *keep)
 {
     kw_flow *flow = c->flow;
+    keep_folded_constants(keep, c->unit.plan);
     kw_flow_begin_loading(flow);
     if (!flow->plan->outputs.count)
         return true;

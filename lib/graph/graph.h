@@ -63,7 +63,8 @@ enum {
     KW_MAX_SPATIAL = KW_MAX_RANK - 2,
     KW_MAX_NODES = 1000000,
     KW_MAX_REGION_DEPTH = 32,
-    KW_MAX_KNOWN_ELEMENTS = 64
+    KW_MAX_KNOWN_ELEMENTS = 64,
+    KW_MAX_FOLDED_ELEMENTS = 4096
 };
 
 /* A window that slides over the dimensions between the first and the last. Padding may be negative.

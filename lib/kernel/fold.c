@@ -5,7 +5,6 @@
 #include "kernel/lower.h"
 
 enum {
-    MAX_FOLDED_ELEMENTS = 4096,
     MAX_FOLDED_POINTS = 16384,
     MAX_SYMBOLIC_POINTS = 256
 };
@@ -170,6 +169,8 @@ kw_value *kw_fold_node(kw_graph *graph, const kw_node *node)
     int64_t count = kw_static_count(&type->shape);
     if (count == 0)
         return kw_graph_constant(graph, *type, NULL);
+    if (node->attrs.stays_narrow)
+        return NULL;
     if (node->op == KW_OP_RESHAPE && count > 0 && kw_value_data(node->inputs.items[0]))
         return kw_graph_constant(graph, *type, kw_value_data(node->inputs.items[0]));
     if ((node->op == KW_OP_RESHAPE || node->op == KW_OP_TRANSPOSE) &&
@@ -177,7 +178,7 @@ kw_value *kw_fold_node(kw_graph *graph, const kw_node *node)
         return kw_graph_fill(graph, &type->shape, kw_value_uniform(node->inputs.items[0]));
     bool is_fill = node->op == KW_OP_MAP && !node->inputs.count, constant = true;
     double input_count = 0;
-    if (count < 0 || count > (is_fill ? KW_MAX_KNOWN_ELEMENTS : MAX_FOLDED_ELEMENTS))
+    if (count < 0 || count > (is_fill ? KW_MAX_KNOWN_ELEMENTS : KW_MAX_FOLDED_ELEMENTS))
         return NULL;
     KW_EACH (input, node->inputs) {
         if (!kw_value_data(*input) && !kw_value_element(*input, 0))

@@ -214,7 +214,10 @@ static void transfer(builder *b, const kw_node *node, const int *targets, kw_val
     int *sources = KW_ARRAY(arena, int, count);
     for (int k = 0; k < count; k++) {
         int tensor = b->tensor_of[values[k]->id];
-        sources[k] = claims && tensor != targets[k] ? claim(b, values[k]) : tensor;
+        /* A cache lies in storage that is wider than its value, so its bytes cannot be copied. */
+        bool is_dense =
+            kw_shape_equal(&kw_flow_type(b->flow, tensor)->shape, &values[k]->type.shape);
+        sources[k] = (claims || !is_dense) && tensor != targets[k] ? claim(b, values[k]) : tensor;
     }
     kw_step *bind = add_step(b, KW_STEP_BIND, node->location);
     for (int k = 0; k < count; k++) {
