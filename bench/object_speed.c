@@ -2,7 +2,6 @@
  * outputs bit for bit. bench/object builds and calls it.
  *
  *     object_speed MODEL LIBRARY SECONDS [OPTION=VALUE...] */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <kernelwright/kernelwright.h>
 #include <stdio.h>
