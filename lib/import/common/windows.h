@@ -1,0 +1,27 @@
+/* Operators over windows that are composed of the graph's own. Tensors are channels-last. */
+#ifndef KW_IMPORT_COMMON_WINDOWS_H
+#define KW_IMPORT_COMMON_WINDOWS_H
+
+#include "graph/build.h"
+
+/* Sets the padding that gives this number of steps, keeping that before the input. */
+void kw_window_fit_steps(struct kw_window_axis *axis, kw_expr input_size, kw_expr steps);
+
+/* Pads for ceil(size / stride) steps. An odd element goes after the input, unless `odd_first`. */
+void kw_window_pad_same(struct kw_window_axis *axis, kw_expr input_size, bool odd_first);
+
+/* Pads the end for a last, partial window, unless that would start beyond the input. */
+void kw_window_round_up(struct kw_window_axis *axis, kw_expr input_size);
+
+/* The mean of each window of a float tensor. Of the padding, that of `counted` counts as zeros;
+ * with NULL, none does. */
+kw_value *kw_average_pool(kw_graph *graph, kw_value *x, const kw_window *window,
+                          const kw_window *counted);
+
+/* Adds each element i, times the weights at k, to i * stride + k * dilation - before. Weights are
+ * [channels, window..., outputs / groups], and `sizes` are the result's spatial extents. */
+kw_value *kw_transposed_conv(kw_graph *graph, kw_value *x, kw_value *weights,
+                             const kw_window *window, const kw_expr *sizes, int64_t groups,
+                             kw_dtype type);
+
+#endif

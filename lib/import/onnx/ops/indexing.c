@@ -1,0 +1,201 @@
+/* Operators that move elements to places that other tensors decide. */
+#include "import/onnx/node.h"
+
+static int axis_of(kw_onnx_node *n, int fallback)
+{
+    return kw_onnx_axis(n, kw_onnx_int(n, "axis", fallback), kw_rank(n->in[0]));
+}
+
+static void gather(kw_onnx_node *n)
+{
+    n->out[0] = kw_graph_gather(n->graph, n->in[0], n->in[1], axis_of(n, 0), true);
+}
+
+/* The indices of GatherElements and ScatterElements, checked. `out_at` reads them in `slot`. */
+static kw_value *element_indices(kw_onnx_node *n, int slot, kw_expr *out_at)
+{
+    kw_value *x = n->in[0];
+    int axis = axis_of(n, 0);
+    kw_onnx_check_rank(n, 1, kw_rank(x), kw_rank(x));
+    for (int d = 0; d < kw_rank(x); d++) {
+        if (d != axis)
+            kw_graph_require(n->graph, kw_le(kw_extent(n->in[1], d), kw_extent(x, d)),
+                             "the indices are larger than the data in dimension %d", d);
+    }
+    kw_value *indices =
+        kw_onnx_need(n, kw_graph_indices(n->graph, n->in[1], kw_extent(x, axis), true));
+    kw_shape_vars(&indices->type.shape, out_at);
+    out_at[axis] = kw_cast(KW_INDEX, kw_read(indices, slot, out_at));
+    return indices;
+}
+
+static void gather_elements(kw_onnx_node *n)
+{
+    kw_expr at[KW_MAX_RANK];
+    kw_value *indices = element_indices(n, 1, at);
+    n->out[0] = kw_graph_tabulate(n->graph, KW_OPERANDS(n->in[0], indices), &indices->type.shape,
+                                  kw_read_indexed(n->in[0], 0, at));
+}
+
+/* What GatherND and ScatterND address: the shape of the slices taken together, and subscripts of
+ * the data. These read one tensor per coordinate, from `slot` on in `operands`. Returns the number
+ * of operands. */
+static int address_slices(kw_onnx_node *n, int64_t batch, kw_value **operands, int slot,
+                          kw_shape *out_shape, kw_expr *out_at)
+{
+    kw_onnx_check_rank(n, 1, 1, KW_MAX_RANK);
+    kw_value *x = n->in[0], *indices = n->in[1];
+    int outer = kw_rank(indices) - 1;
+    if (!kw_is_const(kw_extent(indices, outer)))
+        kw_onnx_fail(n, KW_UNSUPPORTED, "the last size of the indices must be fixed");
+    int64_t depth = kw_extent(indices, outer)->value.i;
+    kw_onnx_check(n, batch >= 0 && batch <= outer && batch + depth <= kw_rank(x),
+                  "the indices address more dimensions than the data has");
+    int addressed = (int)(batch + depth);
+    *out_shape = indices->type.shape;
+    out_shape->rank = outer;
+    kw_onnx_check_result_rank(n, outer + kw_rank(x) - addressed);
+    for (int d = addressed; d < kw_rank(x); d++)
+        out_shape->dims[out_shape->rank++] = kw_extent(x, d);
+    kw_expr vars[KW_MAX_RANK];
+    kw_shape_vars(out_shape, vars);
+    for (int d = 0; d < kw_rank(x); d++) {
+        if (d < batch)
+            kw_onnx_check_equal(n, kw_extent(indices, d), kw_extent(x, d), "batch sizes");
+        if (d < batch || d >= addressed) {
+            out_at[d] = vars[d < batch ? d : d - addressed + outer];
+            continue;
+        }
+        kw_value *coordinate = kw_pick(n->graph, indices, outer, kw_index(n->pool, d - batch));
+        operands[slot] =
+            kw_onnx_need(n, kw_graph_indices(n->graph, coordinate, kw_extent(x, d), true));
+        out_at[d] = kw_cast(KW_INDEX, kw_read(operands[slot], slot, vars));
+        slot++;
+    }
+    return slot;
+}
+
+static void gather_slices(kw_onnx_node *n)
+{
+    kw_value *operands[KW_MAX_RANK + 1] = {n->in[0]};
+    kw_expr at[KW_MAX_RANK];
+    kw_shape shape;
+    int count = address_slices(n, kw_onnx_int(n, "batch_dims", 0), operands, 1, &shape, at);
+    n->out[0] =
+        kw_graph_tabulate(n->graph, operands, count, &shape, kw_read_indexed(n->in[0], 0, at));
+}
+
+static void scatter(kw_onnx_node *n, kw_value **operands, int count, const kw_shape *shape,
+                    const kw_expr *at)
+{
+    static const kw_scalar_op reductions[] = {KW_X_ARG, KW_X_ADD, KW_X_MUL, KW_X_MAX, KW_X_MIN};
+    kw_scalar_op op = reductions[kw_onnx_choice(n, "reduction", "none|add|mul|max|min")];
+    kw_onnx_check_rank(n, 2, shape->rank, shape->rank);
+    for (int d = 0; d < shape->rank; d++)
+        kw_onnx_check_equal(n, kw_extent(n->in[2], d), shape->dims[d],
+                            "the sizes of the updates and of what they replace");
+    kw_expr old = kw_value_arg(n->in[0], 0), update = kw_value_arg(n->in[0], 1);
+    if (old->type == KW_BOOL && (op == KW_X_ADD || op == KW_X_MUL))
+        op = op == KW_X_ADD ? KW_X_OR : KW_X_AND;
+    operands[0] = n->in[0];
+    operands[1] = kw_graph_reshape(n->graph, n->in[2], shape);
+    n->out[0] = kw_graph_scatter(n->graph, operands, count, at,
+                                 op == KW_X_ARG ? update : kw_binary(op, old, update));
+}
+
+static void scatter_elements(kw_onnx_node *n)
+{
+    kw_expr at[KW_MAX_RANK];
+    kw_value *operands[3] = {[2] = element_indices(n, 2, at)};
+    scatter(n, operands, 3, &operands[2]->type.shape, at);
+}
+
+static void scatter_slices(kw_onnx_node *n)
+{
+    kw_value *operands[KW_MAX_RANK + 2];
+    kw_expr at[KW_MAX_RANK];
+    kw_shape shape;
+    int count = address_slices(n, 0, operands, 2, &shape, at);
+    scatter(n, operands, count, &shape, at);
+}
+
+static void tensor_scatter(kw_onnx_node *n)
+{
+    kw_value *cache = n->in[0], *update = n->in[1];
+    int axis = axis_of(n, -2), rank = kw_rank(cache);
+    kw_onnx_check(n, axis > 0, "the axis must not be the batch's");
+    kw_onnx_check_rank(n, 1, rank, rank);
+    kw_onnx_check_rank(n, 2, 1, 1);
+    kw_expr at[KW_MAX_RANK], size = kw_extent(cache, axis);
+    kw_shape_vars(&update->type.shape, at);
+    for (int d = 0; d < rank; d++) {
+        if (d != axis)
+            kw_onnx_check_equal(n, kw_extent(update, d), kw_extent(cache, d), "sizes");
+    }
+    bool circular = kw_onnx_choice(n, "mode", "linear|circular");
+    kw_expr room = kw_sub(size, kw_extent(update, axis));
+    kw_graph_require(n->graph, kw_le(kw_like(room, 0), room), "the update exceeds the cache");
+    kw_value *starts = n->in[2];
+    if (starts) {
+        kw_onnx_check_equal(n, kw_extent(starts, 0), kw_extent(cache, 0), "batch sizes");
+        if (!circular)
+            starts = kw_onnx_need(n, kw_graph_indices(n->graph, starts, kw_addi(room, 1), false));
+        at[axis] = kw_add(at[axis], kw_cast(KW_INDEX, kw_read(starts, 2, at)));
+    }
+    at[axis] = circular ? kw_mod(at[axis], kw_maxi(size, 1)) : at[axis];
+    n->out[0] = kw_graph_scatter(n->graph, (kw_value *[]){cache, update, starts}, starts ? 3 : 2,
+                                 at, kw_value_arg(cache, 1));
+}
+
+static void one_hot(kw_onnx_node *n)
+{
+    kw_value *indices = n->in[0], *values = n->in[2];
+    kw_onnx_check(n, kw_static_count(&values->type.shape) == 2, "there must be two values");
+    n->in[1] = kw_onnx_need(n, kw_graph_cast(n->graph, n->in[1], KW_I64));
+    kw_expr depth = kw_onnx_extent(n, 1, 0), vars[KW_MAX_RANK], at[KW_MAX_RANK];
+    kw_shape shape = {.rank = kw_rank(indices) + 1};
+    kw_onnx_check_result_rank(n, shape.rank);
+    int axis = kw_onnx_axis(n, kw_onnx_int(n, "axis", -1), shape.rank);
+    for (int d = 0; d < shape.rank; d++)
+        shape.dims[d] = d == axis ? depth : kw_extent(indices, d - (d > axis));
+    kw_shape_vars(&shape, vars);
+    for (int d = 0; d < kw_rank(indices); d++)
+        at[d] = vars[d + (d >= axis)];
+    kw_expr index = kw_cast(KW_INDEX, kw_cast(KW_I64, kw_read(indices, 0, at)));
+    kw_expr hot = kw_or(kw_eq(index, vars[axis]), kw_eq(kw_add(index, depth), vars[axis]));
+    n->out[0] = kw_graph_tabulate(
+        n->graph, KW_OPERANDS(indices, values), &shape,
+        kw_select(hot, kw_read_element(values, 1, 1), kw_read_element(values, 1, 0)));
+}
+
+static void reverse_sequence(kw_onnx_node *n)
+{
+    kw_onnx_check_rank(n, 0, 2, KW_MAX_RANK);
+    kw_onnx_check_rank(n, 1, 1, 1);
+    kw_value *x = n->in[0];
+    int batch = kw_onnx_axis(n, kw_onnx_int(n, "batch_axis", 1), 2);
+    int time = kw_onnx_axis(n, kw_onnx_int(n, "time_axis", 0), 2);
+    kw_onnx_check(n, batch != time, "the batch and time axes are the same");
+    kw_onnx_check_equal(n, kw_extent(n->in[1], 0), kw_extent(x, batch), "batch sizes");
+    kw_value *lengths = kw_onnx_need(
+        n, kw_graph_indices(n->graph, n->in[1], kw_addi(kw_extent(x, time), 1), false));
+    kw_expr at[KW_MAX_RANK];
+    kw_shape_vars(&x->type.shape, at);
+    kw_expr length = kw_cast(KW_INDEX, kw_read(lengths, 1, at + batch));
+    at[time] = kw_select(kw_lt(at[time], length), kw_sub(kw_subi(length, 1), at[time]), at[time]);
+    n->out[0] =
+        kw_graph_tabulate(n->graph, KW_OPERANDS(x, lengths), &x->type.shape, kw_read(x, 0, at));
+}
+
+const kw_onnx_operator kw_onnx_indexing_operators[] = {
+    {"Gather", "AI", gather, 0, NULL},
+    {"GatherElements", "AI", gather_elements, 0, NULL},
+    {"GatherND", "AI", gather_slices, 0, "the indices' last size is fixed"},
+    {"Scatter", "AIS", scatter_elements, 0, NULL},
+    {"ScatterElements", "AIS", scatter_elements, 0, NULL},
+    {"ScatterND", "AIS", scatter_slices, 0, "the indices' last size is fixed"},
+    {"TensorScatter", "ASi", tensor_scatter, 0, NULL},
+    {"OneHot", "NNA", one_hot, 0, NULL},
+    {"ReverseSequence", "AI", reverse_sequence, 0, NULL},
+    {0},
+};
