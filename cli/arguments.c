@@ -15,6 +15,16 @@ static const kwc_flag *find_flag(const kwc_command *command, const char *name, c
     return NULL;
 }
 
+/* A command that compiles takes every option of the library, listed or not. */
+static const kwc_flag *library_flag(const kwc_call *call, const char *name)
+{
+    bool is_switch;
+    if (!find_flag(call->command, "target", 0) || !kw_option_exists(name, &is_switch))
+        return NULL;
+    kwc_flag flag = {.name = name, .value = is_switch ? NULL : "VALUE"};
+    return KW_CLONE(call->arena, &flag, 1);
+}
+
 static bool misused(kwc_call *call, const char *problem)
 {
     return kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL, "%s; see `kwc %s --help`", problem,
@@ -30,6 +40,8 @@ static bool parse_flag(kwc_call *call, int count, char **arguments, int *at)
     const char *written = kw_strndup(call->arena, text, length);
     const char *value = text[length] ? text + length + (text[length] == '=') : NULL;
     const kwc_flag *flag = find_flag(call->command, is_long ? written + 2 : NULL, text[1]);
+    if (!flag && is_long)
+        flag = library_flag(call, written + 2);
     if (!flag)
         return misused(call,
                        kw_format(call->arena, "unknown option '%s'", is_long ? written : text));

@@ -8,9 +8,9 @@
 
 /* A model file and the folders test_data_set_N beside it. */
 bool kwc_test_data_sets(kwc_call *call, const char *model, const kwc_names *sets,
-                        kwc_tolerance tolerance);
+                        kw_tolerances tolerance);
 
 /* An MLIR file whose functions check their own results. */
-bool kwc_test_self_checking(kwc_call *call, const char *path, kwc_tolerance tolerance);
+bool kwc_test_self_checking(kwc_call *call, const char *path, kw_tolerances tolerance);
 
 #endif

@@ -10,7 +10,7 @@ static void delete_json(void *json)
 }
 
 /* Fills in the tolerances that the user has not given. */
-static bool read_tolerance(kwc_call *call, const char *path, kwc_tolerance *tolerance)
+static bool read_tolerance(kwc_call *call, const char *path, kw_tolerances *tolerance)
 {
     kw_bytes content;
     if (access(path, F_OK))
@@ -57,7 +57,7 @@ static DLTensor as_bf16(kwc_call *call, DLTensor tensor)
     return kwc_element_type(&tensor) == KW_F32 ? kwc_convert(call, &tensor, KW_BF16) : tensor;
 }
 
-static bool check_outputs(kwc_session *session, const char *set, kwc_tolerance tolerance)
+static bool check_outputs(kwc_session *session, const char *set, kw_tolerances tolerance)
 {
     kwc_call *call = session->call;
     kwc_tensors expected;
@@ -84,7 +84,7 @@ static bool check_outputs(kwc_session *session, const char *set, kwc_tolerance t
 }
 
 bool kwc_test_data_sets(kwc_call *call, const char *model, const kwc_names *sets,
-                        kwc_tolerance tolerance)
+                        kw_tolerances tolerance)
 {
     kwc_session session = {.call = call, .path = model};
     const char *folder = kw_folder_of(call->arena, model);

@@ -4,7 +4,7 @@
 
 typedef struct checking {
     const char *path;
-    kwc_tolerance tolerance;
+    kw_tolerances tolerance;
     int expectations;
     kw_diag *verdict; /* the first failure, else the first thing that is unsupported */
 } checking;
@@ -31,7 +31,7 @@ static bool check_expectations(checking *c, kwc_session *session)
             return false;
         bool is_exact = expectation->is_exact;
         const char *difference = kwc_compare(call->arena, &actual, &expected,
-                                             is_exact ? (kwc_tolerance){0, 0} : c->tolerance);
+                                             is_exact ? (kw_tolerances){0, 0} : c->tolerance);
         if (difference)
             return kw_fail(call->diag, KW_INVALID_VALUE, expectation->location, "%s", difference);
         c->expectations++;
@@ -81,7 +81,7 @@ static bool starts_with(kw_bytes line, const char *prefix)
     return line.size >= strlen(prefix) && !memcmp(line.data, prefix, strlen(prefix));
 }
 
-bool kwc_test_self_checking(kwc_call *call, const char *path, kwc_tolerance tolerance)
+bool kwc_test_self_checking(kwc_call *call, const char *path, kw_tolerances tolerance)
 {
     static const char marker[] = "// -----";
     checking c = {path, tolerance, 0, call->diag};

@@ -63,7 +63,7 @@ void kwc_restore_bf16(kwc_call *call, DLTensor *tensor)
     if (kwc_element_type(tensor) != KW_F32)
         return;
     DLTensor narrow = kwc_convert(call, tensor, KW_BF16), wide = kwc_convert(call, &narrow, KW_F32);
-    if (!kwc_compare(call->arena, &wide, tensor, (kwc_tolerance){0, 0}))
+    if (!kwc_compare(call->arena, &wide, tensor, (kw_tolerances){0, 0}))
         *tensor = narrow;
 }
 

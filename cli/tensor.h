@@ -55,14 +55,10 @@ void kwc_fill_random(DLTensor *tensor, uint64_t seed);
 const char *kwc_element_text(kw_arena *arena, const DLTensor *tensor, int64_t index);
 
 /* Negative where the user gives none. */
-typedef struct kwc_tolerance {
-    double relative, absolute;
-} kwc_tolerance;
-
-bool kwc_given_tolerance(kwc_call *call, kwc_tolerance *out_tolerance);
+bool kwc_given_tolerance(kwc_call *call, kw_tolerances *out_tolerance);
 
 /* How a tensor differs from the expected one, or NULL if it does not. NaN equals NaN. */
 const char *kwc_compare(kw_arena *arena, const DLTensor *actual, const DLTensor *expected,
-                        kwc_tolerance tolerance);
+                        kw_tolerances tolerance);
 
 #endif

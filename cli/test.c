@@ -132,7 +132,7 @@ static const char *one_line(kw_arena *arena, const char *message)
 }
 
 /* Returns false if it was the device or the system that failed. */
-static bool run_case(kwc_call *parent, test_case *c, kwc_tolerance tolerance)
+static bool run_case(kwc_call *parent, test_case *c, kw_tolerances tolerance)
 {
     kw_diag diag = {0};
     kwc_call call = *parent;
@@ -177,7 +177,7 @@ static bool has_device(kwc_call *call)
 static int test(kwc_call *call)
 {
     search s = {.call = call};
-    kwc_tolerance tolerance;
+    kw_tolerances tolerance;
     bool ok = kwc_given_tolerance(call, &tolerance), as_json = kwc_switch(call, "json");
     KW_EACH (path, call->operands)
         ok = ok && search_operand(&s, *path);

@@ -3,6 +3,7 @@
 #define KW_DRIVER_TOOL_H
 
 #include "cpu/cpu.h"
+#include "driver/diff.h"
 #include "driver/foreign.h"
 #include "driver/load.h"
 #include "import/onnx/tensor_file.h"

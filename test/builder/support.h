@@ -3,7 +3,7 @@
 #define KW_TEST_BUILDER_SUPPORT_H
 
 #include <criterion/criterion.h>
-#include <kernelwright/builder.h>
+#include <kernelwright/kernelwright.h>
 
 #define LIST(type, ...) (type[]){__VA_ARGS__}, (int)(sizeof((type[]){__VA_ARGS__}) / sizeof(type))
 #define SHAPE(...) LIST(int64_t, __VA_ARGS__)
