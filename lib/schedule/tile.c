@@ -2,9 +2,10 @@
 
 #include "schedule/dims.h"
 
-/* A range along one dimension. `capacity` is its largest size in any workgroup. */
+/* A range along one dimension. Its size is the same in every workgroup, so at the edges it may
+ * reach outside the dimension; only loops are clipped. */
 typedef struct range {
-    kw_expr first, size, capacity;
+    kw_expr first, size;
 } range;
 
 typedef struct region {
@@ -20,7 +21,7 @@ typedef struct tiler {
 
 static range whole(kw_expr extent)
 {
-    return (range){kw_like(extent, 0), extent, extent};
+    return (range){kw_like(extent, 0), extent};
 }
 
 static bool is_whole(range r, kw_expr extent)
@@ -31,7 +32,7 @@ static bool is_whole(range r, kw_expr extent)
 /* The values of a subscript over a box, if it is linear there. */
 static range image(const kw_stage *stage, const range *box, kw_expr subscript, kw_expr extent)
 {
-    kw_expr corner[KW_MAX_DIMS] = {0}, size = kw_like(extent, 1), capacity = size;
+    kw_expr corner[KW_MAX_DIMS] = {0}, size = kw_like(extent, 1);
     bool moves = false;
     for (int d = 0; d < stage->rank; d++) {
         if (!kw_reads_var(subscript, d))
@@ -43,22 +44,22 @@ static range image(const kw_stage *stage, const range *box, kw_expr subscript, k
         corner[d] =
             stride->value.i > 0 ? box[d].first : kw_subi(kw_add(box[d].first, box[d].size), 1);
         size = kw_add(size, kw_muli(kw_subi(box[d].size, 1), step));
-        capacity = kw_add(capacity, kw_muli(kw_subi(box[d].capacity, 1), step));
+
         moves |= !is_whole(box[d], stage->dims[d].extent);
     }
-    if (!moves || subscript->contents & KW_HAS_LOAD)
+    if (!moves || subscript->contents & KW_HAS_LOAD || size->low >= extent->high)
         return whole(extent);
-    return (range){kw_substitute(subscript, KW_X_VAR, corner, stage->rank), size, capacity};
+    return (range){kw_substitute(subscript, KW_X_VAR, corner, stage->rank), size};
 }
 
 static range unite(range a, range b, kw_expr extent)
 {
     kw_expr shift = kw_sub(b.first, a.first), excess = kw_sub(b.size, a.size);
-    if (!kw_is_const(shift) || !kw_is_const(excess) || kw_sub(b.capacity, a.capacity) != excess)
+    if (!kw_is_const(shift) || !kw_is_const(excess))
         return whole(extent);
     int64_t before = kw_max64(-shift->value.i, 0),
             growth = before + kw_max64(shift->value.i + excess->value.i, 0);
-    return (range){kw_subi(a.first, before), kw_addi(a.size, growth), kw_addi(a.capacity, growth)};
+    return (range){kw_subi(a.first, before), kw_addi(a.size, growth)};
 }
 
 static void add_reads(tiler *t, int s)
@@ -88,19 +89,25 @@ static void cover_region(tiler *t, int s)
         int d = kw_subscript_dim(stage, store->subscripts[c]);
         if (d < 0 || !r->is_read || stage->dims[d].unrolled)
             r->ranges[c] = whole(shape->dims[c]);
-        if (is_whole(r->ranges[c], shape->dims[c]))
-            continue;
-        kw_expr extent = stage->dims[d].extent, zero = kw_like(extent, 0),
-                capacity = r->ranges[c].capacity;
-        kw_expr first =
-            kw_sub(r->ranges[c].first, kw_sub(store->subscripts[c], kw_stage_var(stage, d)));
-        kw_expr end = kw_min(kw_add(first, r->ranges[c].size), extent);
-        first = kw_max(first, zero);
-        t->boxes[s][d] = (range){first, kw_max(kw_sub(end, first), zero),
-                                 kw_is_const(extent) ? kw_min(capacity, extent) : capacity};
-        if (kw_is_const(capacity) && capacity->value.i < t->boxes[s][d].size->high)
-            t->boxes[s][d].size = kw_min(t->boxes[s][d].size, capacity);
+        if (!is_whole(r->ranges[c], shape->dims[c])) {
+            kw_expr offset = kw_sub(store->subscripts[c], kw_stage_var(stage, d));
+            t->boxes[s][d] = (range){kw_sub(r->ranges[c].first, offset), r->ranges[c].size};
+        }
     }
+}
+
+/* The part of a range that lies in a dimension. */
+static range clip(range r, kw_expr extent)
+{
+    if (is_whole(r, extent))
+        return r;
+    kw_expr first = kw_maxi(r.first, 0);
+    if (kw_is(kw_mod(extent, r.size), 0) && kw_is(kw_mod(r.first, r.size), 0) && first == r.first &&
+        kw_is(kw_lt(first, extent), 1))
+        return r;
+    kw_expr size = first == r.first ? kw_sub(extent, first)
+                                    : kw_sub(kw_min(kw_add(r.first, r.size), extent), first);
+    return (range){first, kw_maxi(kw_min(size, r.size), 0)};
 }
 
 static void flatten_local(const tiler *t, int slot, kw_expr *subscripts)
@@ -111,7 +118,7 @@ static void flatten_local(const tiler *t, int slot, kw_expr *subscripts)
     kw_expr offset = kw_index(t->kernel->pool, 0);
     for (int c = 0; c < buffer->type.shape.rank; c++) {
         range r = t->regions[slot].ranges[c];
-        offset = kw_add(kw_mul(offset, r.capacity), kw_sub(subscripts[c], r.first));
+        offset = kw_add(kw_mul(offset, r.size), kw_sub(subscripts[c], r.first));
     }
     subscripts[0] = offset;
 }
@@ -134,8 +141,9 @@ static kw_stage *localise(tiler *t, int s, const kw_stage_schedule *schedule, bo
     kw_expr point[KW_MAX_DIMS];
     uint64_t mergeable = 0;
     for (int d = 0; d < phase->rank; d++) {
-        phase->dims[d].extent = t->boxes[s][d].size;
-        point[d] = kw_add(t->boxes[s][d].first, kw_stage_var(phase, d));
+        range box = clip(t->boxes[s][d], phase->dims[d].extent);
+        phase->dims[d].extent = box.size;
+        point[d] = kw_add(box.first, kw_stage_var(phase, d));
         /* The order of a sum must not depend on the tile. */
         mergeable |= d == schedule->lane_dim && phase->dims[d].kind == KW_REDUCTION ? 0 : KW_BIT(d);
     }
@@ -174,9 +182,7 @@ kw_tiling kw_tile_kernel(const kw_kernel *kernel, const kw_schedule *schedule)
             continue;
         tiling.counts[d] = kw_ceildiv(extent, tile);
         kw_expr first = kw_mul(kw_var(KW_VAR_COORDINATES + d, tiling.counts[d]), tile);
-        t.boxes[last][d] = (range){
-            first, kw_is(kw_mod(extent, tile), 0) ? tile : kw_min(kw_sub(extent, first), tile),
-            tile};
+        t.boxes[last][d] = (range){first, tile};
     }
     for (int s = last; s >= 0; s--) {
         if (s < last)
@@ -188,8 +194,8 @@ kw_tiling kw_tile_kernel(const kw_kernel *kernel, const kw_schedule *schedule)
                 localise(&t, s, &schedule->stages[s], schedule->group_size == 1));
     for (int slot = 0; slot < kernel->buffers.count; slot++) {
         kw_shape shape = kernel->buffers.items[slot].type.shape;
-        for (int c = 0; c < shape.rank && t.regions[slot].ranges[c].capacity; c++)
-            shape.dims[c] = t.regions[slot].ranges[c].capacity;
+        for (int c = 0; c < shape.rank && t.regions[slot].ranges[c].size; c++)
+            shape.dims[c] = t.regions[slot].ranges[c].size;
         tiling.sizes[slot] = kw_shape_count(kernel->pool, &shape);
     }
     return tiling;
