@@ -2,6 +2,7 @@
 #include "import/mlir/syntax/reader.h"
 
 static const kw_mlir_syntax *const tables[] = {kw_mlir_builtin_syntax, kw_mlir_tosa_syntax,
+                                               kw_mlir_scalar_syntax, kw_mlir_shaped_syntax,
                                                kw_mlir_structured_syntax};
 
 const char *kw_mlir_modern_name(const char *name)

@@ -45,7 +45,8 @@ typedef struct kw_mlir_syntax {
 extern const kw_mlir_syntax
     kw_mlir_builtin_syntax[]; /* module; func and util's func, call, return */
 extern const kw_mlir_syntax kw_mlir_tosa_syntax[];
-extern const kw_mlir_syntax kw_mlir_structured_syntax[];
+extern const kw_mlir_syntax kw_mlir_scalar_syntax[], kw_mlir_shaped_syntax[],
+    kw_mlir_structured_syntax[];
 
 /* Tokens: punctuation, or a whole keyword. Peeking at "%", "@", "#", "^" or "\"" tells what kind
  * of thing comes next. */

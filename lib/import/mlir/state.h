@@ -1,0 +1,240 @@
+/* The importer's own state, and what the dialects with scalars, memrefs and regions need of it. */
+#ifndef KW_IMPORT_MLIR_STATE_H
+#define KW_IMPORT_MLIR_STATE_H
+
+#include "import/mlir/importer.h"
+
+#include <setjmp.h>
+
+extern const kw_mlir_operator kw_mlir_affine_dialect[], kw_mlir_arith_dialect[],
+    kw_mlir_check_dialect[], kw_mlir_func_dialect[], kw_mlir_linalg_dialect[],
+    kw_mlir_linalg_named_dialect[], kw_mlir_linalg_ext_dialect[], kw_mlir_math_dialect[],
+    kw_mlir_memref_dialect[], kw_mlir_scf_dialect[], kw_mlir_tensor_dialect[],
+    kw_mlir_util_dialect[];
+
+typedef struct kw_mlir_frame kw_mlir_frame;
+typedef struct kw_mlir_view kw_mlir_view;
+
+/* What a value stands for: one of these, or none if its operation was refused. */
+typedef struct kw_mlir_item {
+    kw_value *tensor;
+    kw_expr scalar; /* over symbols, and in a payload over its variables and loads */
+    const kw_mlir_view *view;
+} kw_mlir_item;
+
+/* A scalar body. Its operations build expressions instead of nodes. */
+typedef struct kw_mlir_payload {
+    kw_values inputs; /* that it loads, by slot */
+    const kw_expr *indices;
+    int index_count;
+} kw_mlir_payload;
+
+/* A comparison or a print, which becomes outputs when the entry function ends. */
+typedef struct kw_mlir_report {
+    const char *location;
+    kw_value *actual, *expected;
+    const kw_mlir_view *verdict; /* instead of `actual`: a boolean that must end up true */
+    bool is_exact;
+} kw_mlir_report;
+
+enum {
+    KW_MLIR_MAX_APPLIED = 3 /* operands of kw_mlir_apply */
+};
+
+struct kw_mlir_state {
+    const kw_mlir_file *file;
+    kw_map symbols;      /* the entry's module's operations, by name */
+    kw_map rows;         /* by name */
+    kw_map measured;     /* by tensor */
+    kw_map globals;      /* views, by initial value */
+    kw_mlir_item *items; /* by id, and then those of kw_mlir_apply */
+    KW_VEC(kw_mlir_report) reports;
+    jmp_buf *escape;
+    kw_mlir_frame *frame;     /* of the innermost branch or loop, or NULL */
+    kw_mlir_payload *payload; /* or NULL */
+    int depth, operation_count, kernel_count;
+    bool has_refusal;
+};
+
+/* Operations and blocks (importer.c). */
+
+void kw_mlir_index_dialects(kw_mlir_importer *m);
+
+/* Calls `work` on behalf of an operation. Returns false if an error or a refusal ended it. Any
+ * payload, region or kernel scope that it began ends with it. */
+bool kw_mlir_attempt(kw_mlir_importer *m, const kw_mlir_op *op,
+                     void (*work)(kw_mlir_importer *m, const kw_mlir_op *op));
+
+/* Ends the current operation, for a cause that is recorded already. */
+_Noreturn void kw_mlir_abandon(kw_mlir_importer *m);
+
+/* The one block of a region, which must have that many arguments unless that is -1. */
+const kw_mlir_block *kw_mlir_block_of(kw_mlir_importer *m, const kw_mlir_op *op, int region,
+                                      int argument_count);
+
+/* Imports a block whose arguments are bound. Returns its terminator, which must give `count` values
+ * unless that is -1. A block may lack one, and then gives none. */
+const kw_mlir_op *kw_mlir_import_block(kw_mlir_importer *m, const kw_mlir_block *block, int count);
+
+/* In a payload, the result of the scalar operation of that name. `attributes` may be NULL. */
+kw_expr kw_mlir_apply(kw_mlir_importer *m, const char *name, const kw_mlir_attribute *attributes,
+                      const kw_expr *operands, const kw_mlir_type *const *types, int count,
+                      const kw_mlir_type *result);
+
+/* The module's operation that an attribute of the current one names. */
+const kw_mlir_op *kw_mlir_symbol_attribute(kw_mlir_importer *m, const char *name);
+
+/* Whether it is a function; whether one that the partitioner outlined (func.c). */
+bool kw_mlir_is_function(const kw_mlir_op *op);
+bool kw_mlir_is_kernel(const kw_mlir_op *function);
+
+/* Values (values.c). */
+
+static inline bool kw_mlir_is_memref(const kw_mlir_value *value)
+{
+    return value->type->kind == KW_MLIR_TYPE_MEMREF;
+}
+
+static inline bool kw_mlir_is_shaped(const kw_mlir_type *type)
+{
+    return type->kind == KW_MLIR_TYPE_TENSOR || type->kind == KW_MLIR_TYPE_MEMREF ||
+           type->kind == KW_MLIR_TYPE_VECTOR;
+}
+
+static inline const kw_mlir_type *kw_mlir_element_type(const kw_mlir_type *type)
+{
+    return kw_mlir_is_shaped(type) ? type->element : type;
+}
+
+/* With NULL for each `?`. A scalar has rank 0. */
+kw_type kw_mlir_declared_type(kw_mlir_importer *m, const kw_mlir_type *type);
+
+const kw_mlir_item *kw_mlir_item_of(kw_mlir_importer *m, const kw_mlir_value *value);
+kw_shape kw_mlir_shape(kw_mlir_importer *m, const kw_mlir_value *value);
+
+/* A scalar as an expression. Outside a payload that is NULL unless it is known over symbols. */
+kw_expr kw_mlir_scalar(kw_mlir_importer *m, const kw_mlir_value *value);
+
+/* An integer scalar as an index. A run fails if a size is negative. */
+kw_expr kw_mlir_index(kw_mlir_importer *m, const kw_mlir_value *value);
+kw_expr kw_mlir_size(kw_mlir_importer *m, const kw_mlir_value *value);
+
+/* An index may be given for any integer type. */
+void kw_mlir_bind_scalar(kw_mlir_importer *m, const kw_mlir_value *value, kw_expr scalar);
+void kw_mlir_bind_view(kw_mlir_importer *m, const kw_mlir_value *value, const kw_mlir_view *view);
+
+/* Binds `to` to what `from` stands for. */
+void kw_mlir_pass(kw_mlir_importer *m, const kw_mlir_value *from, const kw_mlir_value *to);
+
+/* `x` with its sizes spelled as in `type`, which it must have at run time. */
+kw_value *kw_mlir_conform(kw_mlir_importer *m, kw_value *x, const kw_type *type);
+
+/* A list of `count` indices, whose dynamic entries are the operands from `*next` on. */
+void kw_mlir_mixed_list(kw_mlir_importer *m, const char *name, int count, int *next, bool are_sizes,
+                        kw_expr *out_indices);
+
+/* The first result's type, whose dynamic sizes are the operands from `next` on. */
+kw_type kw_mlir_allocated_type(kw_mlir_importer *m, int next);
+
+/* An attribute that must list `count` different numbers below `limit`; -1 allows any count. */
+kw_mlir_list kw_mlir_axes_attribute(kw_mlir_importer *m, const char *name, int count, int limit);
+int kw_mlir_axis_attribute(kw_mlir_importer *m, const char *name, int rank);
+
+/* Payloads (payload.c). */
+
+void kw_mlir_begin_payload(kw_mlir_importer *m, kw_mlir_payload *payload);
+
+/* Imports region 0 on these arguments, and gives the `result_count` scalars that it yields. */
+void kw_mlir_evaluate_region(kw_mlir_importer *m, const kw_expr *arguments, int count,
+                             kw_expr *out_results, int result_count);
+
+/* An element at subscripts that are in range; one anywhere, with `fill` (NULL: 0) outside. */
+kw_expr kw_mlir_load(kw_mlir_importer *m, kw_value *x, const kw_expr *at);
+kw_expr kw_mlir_load_or(kw_mlir_importer *m, kw_value *x, const kw_expr *at, kw_expr fill);
+
+/* As kw_graph_tabulate and kw_graph_generic, over the payload's inputs that are read. */
+kw_value *kw_mlir_tabulate(kw_mlir_importer *m, const kw_shape *shape, kw_expr body);
+const kw_node *kw_mlir_add_stages(kw_mlir_importer *m, const kw_stages *stages,
+                                  const kw_type *results, int result_count);
+
+/* Slices and memrefs (buffers.c). */
+
+typedef struct kw_mlir_slice {
+    kw_shape sizes;
+    kw_expr offsets[KW_MAX_RANK], strides[KW_MAX_RANK];
+    kw_shape shape; /* the sizes, less the dimensions of 1 that it drops */
+} kw_mlir_slice;
+
+/* The slice that the current operation describes, with operands from `first` on. */
+kw_mlir_slice kw_mlir_slice_of(kw_mlir_importer *m, int first, int rank, const kw_mlir_type *part);
+kw_value *kw_mlir_extract(kw_mlir_importer *m, kw_value *whole, const kw_mlir_slice *slice);
+kw_value *kw_mlir_insert(kw_mlir_importer *m, kw_value *whole, const kw_mlir_slice *slice,
+                         kw_value *part);
+
+/* Memory is an SSA value that each write replaces. */
+typedef struct kw_mlir_buffer {
+    kw_value *content;
+    kw_mlir_frame *frame;  /* the innermost one that owns or tracks it */
+    const char *read_only; /* why it may not be written, or NULL */
+} kw_mlir_buffer;
+
+/* A whole buffer; or a slice, a transposition or else a reshaping of its parent. */
+struct kw_mlir_view {
+    kw_mlir_buffer *buffer;
+    kw_type type;
+    const kw_mlir_view *parent;
+    const kw_mlir_slice *slice;
+    const int *order;
+    int depth;
+};
+
+const kw_mlir_view *kw_mlir_new_buffer(kw_mlir_importer *m, kw_value *content);
+const kw_mlir_view *kw_mlir_view_of(kw_mlir_importer *m, const kw_mlir_value *value);
+
+/* Completes a view of which `parent`, the shape, and any slice or order are set. */
+const kw_mlir_view *kw_mlir_derive_view(kw_mlir_importer *m, kw_mlir_view view);
+kw_value *kw_mlir_read_view(kw_mlir_importer *m, const kw_mlir_view *view);
+void kw_mlir_write_view(kw_mlir_importer *m, const kw_mlir_view *view, kw_value *content);
+
+/* Control flow (control.c). */
+
+/* Has the enclosing branches and loops carry a buffer, which is about to be read or written. */
+void kw_mlir_track(kw_mlir_importer *m, kw_mlir_buffer *buffer);
+
+/* Builds one trip from the carried values. Returns the next condition, and then the next values. */
+typedef kw_values kw_mlir_trip(kw_mlir_importer *m, const void *state, const kw_values *carried);
+
+/* Returns the last values. `trip` may be called more than once. */
+kw_values kw_mlir_loop(kw_mlir_importer *m, kw_value *condition, const kw_values *initial,
+                       kw_mlir_trip *trip, const void *state);
+
+/* An operation's operands from `first` on, as values that a branch or a loop hands over. */
+kw_values kw_mlir_handed_over(kw_mlir_importer *m, const kw_mlir_op *op, int first);
+
+/* Shared between dialects. */
+
+/* An affine expression over indices: the map's dimensions, then its symbols (affine.c). */
+kw_expr kw_mlir_affine_value(kw_mlir_importer *m, const kw_mlir_map *map, int result,
+                             const kw_expr *operands);
+
+/* The results of a map attribute on the operands from `*next` on; their minimum or maximum. */
+kw_exprs kw_mlir_apply_map(kw_mlir_importer *m, const char *name, int *next);
+kw_expr kw_mlir_fold_map(kw_mlir_importer *m, const char *name, int *next, kw_scalar_op op);
+
+/* The subscripts of a load or a store, from operand `first` on and through any affine map. */
+void kw_mlir_subscripts(kw_mlir_importer *m, int first, int rank, kw_expr *out_at);
+
+/* The slice that is the element at those subscripts (tensor.c). */
+kw_mlir_slice kw_mlir_one_element(kw_mlir_importer *m, int first, int rank);
+
+/* Binds the result to the first operand, a tensor or a memref, in another shape (memref.c). */
+void kw_mlir_bind_reshaped(kw_mlir_importer *m, const kw_shape *shape);
+
+/* A number of one element type as one of another, as arith's casts make it (arith.c). */
+kw_expr kw_mlir_convert(kw_mlir_importer *m, kw_expr x, const kw_mlir_type *from,
+                        const kw_mlir_type *to, bool is_unsigned);
+
+/* Adds an output that is only shown (check.c). */
+void kw_mlir_print_value(kw_mlir_importer *m, kw_value *value);
+
+#endif
