@@ -1,0 +1,19 @@
+# The examples print what their arithmetic, or the drawing that they read, says they must.
+
+function(kw_add_example_test name pattern)
+  kw_add_test(${name} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/expect.sh ${pattern} ${ARGN})
+endfunction()
+
+set(sure " \\([0-9. ]+%\\) +")
+set(digits " +3${sure}1${sure}4${sure}5${sure}9${sure}2 ")
+kw_add_example_test(example_digits "cpu${digits}.*opencl${digits}.*cpu and opencl agree"
+  $<TARGET_FILE:example_digits>)
+kw_add_example_test(example_run_model "1: (0\\.9|1\\.0)"
+  $<TARGET_FILE:example_run_model> ${PROJECT_SOURCE_DIR}/examples/digits.onnx)
+foreach(target cpu opencl)
+  kw_add_example_test(example_own_kernel_${target} "is 5 .* and 5 .* is 6 .* and 0 .* is 10 .* and 8 "
+    $<TARGET_FILE:example_own_kernel> ${target})
+endforeach()
+
+kw_add_test(public_headers ${CMAKE_CURRENT_LIST_DIR}/headers.sh ${PROJECT_SOURCE_DIR}/include
+  ${CMAKE_C_COMPILER} $<TARGET_FILE:kernelwright>)
