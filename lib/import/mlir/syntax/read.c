@@ -55,7 +55,9 @@ static kw_mlir_op *wrap_in_module(kw_mlir_parser *p, kw_mlir_block *block, const
     draft->name = "builtin.module";
     draft->at = start;
     KW_PUSH(p->scratch, draft->regions, (kw_mlir_region){block});
-    return kw_mlir_finish_operation(p);
+    kw_mlir_op *module = kw_mlir_finish_operation(p);
+    module->is_implicit = true;
+    return module;
 }
 
 static void parse_part(kw_mlir_parser *p)

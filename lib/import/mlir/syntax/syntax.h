@@ -187,6 +187,7 @@ struct kw_mlir_op {
     /* Its custom syntax is unknown. Operands are the values that it mentions, regions are skipped,
      * and results have guessed types. */
     bool is_opaque : 1;
+    bool is_implicit : 1; /* a module that the text does not spell out */
     bool has_details : 1;
     kw_mlir_value *operands[];
 };
