@@ -191,11 +191,12 @@ bool kw_describe_cpu(kw_arena *arena, kw_target *target, const char *triple, con
     if (triple && !set_triple(arena, target, architecture, triple, diag))
         return false;
     if (cpu ? is_listed("native host", cpu) : !triple) {
-        target->triple = triple ? target->triple : host;
         if (architecture != kw_architecture_of(host))
             return kw_fail(diag, KW_INVALID_ARGUMENT, triple,
                            "this machine has another architecture, so its processor cannot be the "
                            "target; name one");
+        if (!triple && !set_triple(arena, target, architecture, host, diag))
+            return false;
         describe_host(arena, target, architecture);
         return true;
     }
