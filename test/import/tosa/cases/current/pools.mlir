@@ -1,0 +1,50 @@
+// Written by scripts/tosa/make_tests.py, as mlir-opt 22 prints it.
+module {
+func.func @pools() {
+%0 = "util.unfoldable_constant"() {value = dense<[[[[-3.750000e-01, 1.125000e+00], [5.000000e-01, -7.500000e-01], [-2.500000e-01, -3.875000e+00], [2.125000e+00, -3.375000e+00]], [[1.000000e+00, 3.125000e+00], [-3.625000e+00, 6.250000e-01], [-1.250000e-01, 1.375000e+00], [1.750000e+00, -7.500000e-01]], [[1.500000e+00, 1.750000e+00], [3.375000e+00, 2.000000e+00], [-1.250000e+00, 3.750000e-01], [2.375000e+00, 1.250000e-01]], [[3.500000e+00, -3.000000e+00], [2.375000e+00, 3.750000e+00], [-3.750000e+00, -3.125000e+00], [-3.750000e+00, -2.375000e+00]], [[3.750000e-01, -3.625000e+00], [2.125000e+00, 2.500000e-01], [2.500000e-01, 3.000000e+00], [3.750000e-01, 2.000000e+00]]]]> : tensor<1x5x4x2xf32>} : () -> tensor<1x5x4x2xf32>
+%1 = tosa.max_pool2d %0 {kernel = array<i64: 3, 2>, pad = array<i64: 1, 1, 0, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xf32>) -> tensor<1x3x4x2xf32>
+%2 = "tosa.const"() <{values = dense<0.000000e+00> : tensor<1xf32>}> : () -> tensor<1xf32>
+%3 = "tosa.const"() <{values = dense<0.000000e+00> : tensor<1xf32>}> : () -> tensor<1xf32>
+%4 = tosa.avg_pool2d %0, %2, %3 {acc_type = f32, kernel = array<i64: 3, 3>, pad = array<i64: 1, 1, 2, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x5x2xf32>
+%5 = "util.unfoldable_constant"() {value = dense<[[[[-94, -26], [-71, -40], [57, -72], [-70, 19]], [[-71, -97], [31, -59], [-93, -34], [-122, 76]], [[-48, 88], [-63, -90], [64, -91], [51, 26]], [[101, 60], [-68, 127], [123, -4], [77, -63]], [[57, 59], [-19, 34], [92, 3], [85, 16]]]]> : tensor<1x5x4x2xi8>} : () -> tensor<1x5x4x2xi8>
+%6 = tosa.max_pool2d %5 {kernel = array<i64: 3, 2>, pad = array<i64: 1, 1, 0, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xi8>) -> tensor<1x3x4x2xi8>
+%7 = "tosa.const"() <{values = dense<-11> : tensor<1xi8>}> : () -> tensor<1xi8>
+%8 = "tosa.const"() <{values = dense<6> : tensor<1xi8>}> : () -> tensor<1xi8>
+%9 = tosa.avg_pool2d %5, %7, %8 {acc_type = i32, kernel = array<i64: 3, 3>, pad = array<i64: 1, 1, 2, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x3x5x2xi8>
+%10 = "util.unfoldable_constant"() {value = dense<[[[[32196, 9601], [12665, -5028], [-7051, 19109], [19188, 12670]], [[-14493, 20248], [-17512, -30873], [-9480, 30278], [32621, 22705]], [[-1164, 15734], [9136, -3951], [-9412, 13137], [22623, -22975]], [[-31895, -16205], [1086, -31719], [17681, -22255], [3253, -23194]], [[-4044, -9285], [-30912, 16139], [26337, -4632], [-17467, -27676]]]]> : tensor<1x5x4x2xi16>} : () -> tensor<1x5x4x2xi16>
+%11 = tosa.max_pool2d %10 {kernel = array<i64: 3, 2>, pad = array<i64: 1, 1, 0, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xi16>) -> tensor<1x3x4x2xi16>
+%12 = "tosa.const"() <{values = dense<0> : tensor<1xi16>}> : () -> tensor<1xi16>
+%13 = "tosa.const"() <{values = dense<0> : tensor<1xi16>}> : () -> tensor<1xi16>
+%14 = tosa.avg_pool2d %10, %12, %13 {acc_type = i32, kernel = array<i64: 3, 3>, pad = array<i64: 1, 1, 2, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xi16>, tensor<1xi16>, tensor<1xi16>) -> tensor<1x3x5x2xi16>
+%15 = "util.unfoldable_constant"() {value = dense<[[[[3.125000e+00, 1.875000e+00], [3.750000e-01, -2.625000e+00], [8.750000e-01, 3.750000e+00], [-1.250000e-01, -3.000000e+00]], [[8.750000e-01, -1.625000e+00], [-1.250000e+00, 3.375000e+00], [-3.625000e+00, -1.625000e+00], [-3.125000e+00, -2.750000e+00]], [[1.250000e+00, -3.125000e+00], [0.000000e+00, -2.500000e+00], [2.875000e+00, 1.250000e+00], [1.625000e+00, -3.375000e+00]], [[2.000000e+00, -3.375000e+00], [-6.250000e-01, 2.625000e+00], [-3.125000e+00, 6.250000e-01], [-3.500000e+00, 1.250000e+00]], [[-5.000000e-01, 3.750000e-01], [-2.000000e+00, 2.750000e+00], [-2.500000e+00, 1.750000e+00], [2.875000e+00, 2.875000e+00]]]]> : tensor<1x5x4x2xf16>} : () -> tensor<1x5x4x2xf16>
+%16 = tosa.max_pool2d %15 {kernel = array<i64: 3, 2>, pad = array<i64: 1, 1, 0, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xf16>) -> tensor<1x3x4x2xf16>
+%17 = "tosa.const"() <{values = dense<0.000000e+00> : tensor<1xf16>}> : () -> tensor<1xf16>
+%18 = "tosa.const"() <{values = dense<0.000000e+00> : tensor<1xf16>}> : () -> tensor<1xf16>
+%19 = tosa.avg_pool2d %15, %17, %18 {acc_type = f32, kernel = array<i64: 3, 3>, pad = array<i64: 1, 1, 2, 1>, stride = array<i64: 2, 1>} : (tensor<1x5x4x2xf16>, tensor<1xf16>, tensor<1xf16>) -> tensor<1x3x5x2xf16>
+%20 = "util.unfoldable_constant"() {value = dense<[[[[1, -1], [0, 0]], [[3, -3], [0, 0]], [[5, -5], [0, 0]], [[127, -127], [0, 0]]]]> : tensor<1x4x2x2xi8>} : () -> tensor<1x4x2x2xi8>
+%21 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+%22 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+%23 = tosa.avg_pool2d %20, %21, %22 {acc_type = i32, kernel = array<i64: 1, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x4x2x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x4x1x2xi8>
+%24 = "util.unfoldable_constant"() {value = dense<"0x10FD1B200B9F31AA7C0B3C1860A932595CBBCC675176546DAD822F4EF34F27E7143DBD722B57648B77CCF229847567A7BB7A9F6F6DA916DF53BB6EFFAA4CB992A7868C8C5E023FE109278F5491C8DE5D1B3F0447ADAFD208EF40C7358F670F2CFC0371BE791323B48F6F642AF0639B108789EDD98882EE698DD61AEF8D13CFFC71CB27B022999DE8D67A6490FB029EFD432E11"> : tensor<1x7x7x3xi8>} : () -> tensor<1x7x7x3xi8>
+%25 = "tosa.const"() <{values = dense<-128> : tensor<1xi8>}> : () -> tensor<1xi8>
+%26 = "tosa.const"() <{values = dense<9> : tensor<1xi8>}> : () -> tensor<1xi8>
+%27 = tosa.avg_pool2d %24, %25, %26 {acc_type = i32, kernel = array<i64: 7, 7>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x7x7x3xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x1x1x3xi8>
+%28 = "util.unfoldable_constant"() {value = dense<[[[[-1.000000e+00], [-2.000000e+00]], [[-3.000000e+00], [-4.000000e+00]]]]> : tensor<1x2x2x1xf32>} : () -> tensor<1x2x2x1xf32>
+%29 = tosa.const_shape  {values = dense<[0, 0, 1, 1, 1, 1, 0, 0]> : tensor<8xindex>} : () -> !tosa.shape<8>
+%30 = "util.unfoldable_constant"() {value = dense<0.000000e+00> : tensor<1xf32>} : () -> tensor<1xf32>
+%31 = tosa.pad %28, %29, %30 : (tensor<1x2x2x1xf32>, !tosa.shape<8>, tensor<1xf32>) -> tensor<1x4x4x1xf32>
+%32 = tosa.max_pool2d %31 {kernel = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 2, 2>} : (tensor<1x4x4x1xf32>) -> tensor<1x2x2x1xf32>
+"check.expect_almost_eq_const"(%1) {value = dense<[[[[1.000000e+00, 3.125000e+00], [5.000000e-01, 1.375000e+00], [2.125000e+00, 1.375000e+00], [2.125000e+00, -7.500000e-01]], [[3.500000e+00, 3.750000e+00], [3.375000e+00, 3.750000e+00], [2.375000e+00, 1.375000e+00], [2.375000e+00, 1.250000e-01]], [[3.500000e+00, 3.750000e+00], [2.375000e+00, 3.750000e+00], [3.750000e-01, 3.000000e+00], [3.750000e-01, 2.000000e+00]]]]> : tensor<1x3x4x2xf32>} : (tensor<1x3x4x2xf32>) -> ()
+"check.expect_almost_eq_const"(%4) {value = dense<[[[[3.125000e-01, 2.125000e+00], [-6.250000e-01, 1.031250e+00], [-0.479166657, 0.270833343], [6.250000e-02, -1.125000e+00], [8.750000e-01, -1.656250e+00]], [[2.000000e+00, 6.250000e-01], [1.35416663, 1.375000e+00], [0.333333343, 0.763888895], [-0.291666657, 0.222222224], [-0.791666686, -0.729166686]], [[1.937500e+00, -3.312500e+00], [2.093750e+00, -6.562500e-01], [8.125000e-01, -0.458333343], [-0.395833343, 0.583333313], [-1.718750e+00, -1.250000e-01]]]]> : tensor<1x3x5x2xf32>} : (tensor<1x3x5x2xf32>) -> ()
+"check.expect_eq_const"(%6) {value = dense<[[[[31, -26], [57, -34], [57, 76], [-70, 76]], [[101, 127], [123, 127], [123, 76], [77, 76]], [[101, 127], [123, 127], [123, 16], [85, 16]]]]> : tensor<1x3x4x2xi8>} : (tensor<1x3x4x2xi8>) -> ()
+"check.expect_eq_const"(%9) {value = dense<[[[[-66, -45], [-34, -39], [-23, -38], [-28, -1], [-40, 14]], [[11, 34], [-3, 22], [14, 6], [17, 5], [34, 2]], [[96, 77], [35, 87], [65, 64], [65, 36], [111, 5]]]]> : tensor<1x3x5x2xi8>} : (tensor<1x3x5x2xi8>) -> ()
+"check.expect_eq_const"(%11) {value = dense<[[[[32196, 20248], [12665, 30278], [32621, 30278], [32621, 22705]], [[9136, 20248], [17681, 30278], [32621, 30278], [32621, 22705]], [[1086, 16139], [26337, 16139], [26337, -4632], [3253, -23194]]]]> : tensor<1x3x4x2xi16>} : (tensor<1x3x4x2xi16>) -> ()
+"check.expect_eq_const"(%14) {value = dense<[[[[8852, 14925], [3214, -1513], [-613, 7223], [5072, 8144], [8820, 21191]], [[-15851, 6592], [-9140, -7794], [-6228, -2845], [5555, -7650], [9548, -384]], [[-17970, -12745], [-16441, -10268], [-3625, -11326], [-4, -15556], [7451, -19439]]]]> : tensor<1x3x5x2xi16>} : (tensor<1x3x5x2xi16>) -> ()
+"check.expect_almost_eq_const"(%16) {value = dense<[[[[3.125000e+00, 3.375000e+00], [8.750000e-01, 3.750000e+00], [8.750000e-01, 3.750000e+00], [-1.250000e-01, -2.750000e+00]], [[2.000000e+00, 3.375000e+00], [2.875000e+00, 3.375000e+00], [2.875000e+00, 1.250000e+00], [1.625000e+00, 1.250000e+00]], [[2.000000e+00, 2.750000e+00], [-6.250000e-01, 2.750000e+00], [2.875000e+00, 2.875000e+00], [2.875000e+00, 2.875000e+00]]]]> : tensor<1x3x4x2xf16>} : (tensor<1x3x4x2xf16>) -> ()
+"check.expect_almost_eq_const"(%19) {value = dense<[[[[2.000000e+00, 1.250000e-01], [7.812500e-01, 2.500000e-01], [6.250000e-02, 5.209960e-01], [-1.145510e+00, -4.792480e-01], [-1.500000e+00, -9.062500e-01]], [[1.375000e+00, -2.708980e+00], [3.750000e-01, -7.709960e-01], [-1.805420e-01, -4.860840e-01], [-1.194340e+00, -1.250000e-01], [-1.479490e+00, -7.709960e-01]], [[7.500000e-01, -1.500000e+00], [-2.812500e-01, 5.937500e-01], [-1.125000e+00, 7.915030e-01], [-1.479490e+00, 1.979490e+00], [-1.562500e+00, 1.625000e+00]]]]> : tensor<1x3x5x2xf16>} : (tensor<1x3x5x2xf16>) -> ()
+"check.expect_eq_const"(%23) {value = dense<[[[[1, -1]], [[2, -2]], [[3, -3]], [[64, -64]]]]> : tensor<1x4x1x2xi8>} : (tensor<1x4x1x2xi8>) -> ()
+"check.expect_eq_const"(%27) {value = dense<127> : tensor<1x1x1x3xi8>} : (tensor<1x1x1x3xi8>) -> ()
+"check.expect_almost_eq_const"(%32) {value = dense<0.000000e+00> : tensor<1x2x2x1xf32>} : (tensor<1x2x2x1xf32>) -> ()
+return
+}
+}
