@@ -10,7 +10,7 @@ enum {
     SHOWN_VALUES = 16
 };
 
-/* The outputs that a self-checking model only compares are not its results. */
+/* The expected values of a self-checking model are outputs too, but not results. */
 static bool is_shown(const kw_model *model, int output)
 {
     bool is_compared = false;

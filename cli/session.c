@@ -1,5 +1,8 @@
 #include "session.h"
 
+#include "folder.h"
+
+#include <stdio.h>
 #include <unistd.h>
 
 static void destroy_model(void *model)
@@ -36,6 +39,10 @@ static bool read_input_flag(kwc_call *call, const char *text, kwc_tensor *out_te
         text = equals + 1;
         is_file = !access(text, F_OK);
     }
+    if (!is_file && !strchr(text, '.') && !strchr(text, '=') &&
+        kwc_is_literal(kw_format(call->arena, "%s=", text)))
+        return kw_fail(call->diag, KW_INVALID_ARGUMENT, text,
+                       "there is no such file, and a literal needs values, as in %s=0", text);
     *out_tensor = (kwc_tensor){.source = "the literal"};
     bool ok = !is_file && kwc_is_literal(text) ? kwc_parse_literal(call, text, &out_tensor->tensor)
                                                : kwc_read_tensor(call, text, out_tensor);
@@ -52,6 +59,9 @@ bool kwc_open(kwc_call *call, kwc_session *out_session)
 {
     *out_session = (kwc_session){.call = call, .path = call->operands.items[0]};
     const char *folder = kwc_value(call, "data");
+    if (kwc_is_folder(out_session->path))
+        return kw_fail(call->diag, KW_INVALID_ARGUMENT, out_session->path,
+                       "this is a folder; name the model's file, or run its cases with `kwc test`");
     if (folder && kwc_value(call, "input"))
         return kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL,
                        "--data gives all inputs, so it cannot go with -i");
@@ -110,7 +120,11 @@ bool kwc_load(kwc_session *s, kw_bytes part)
 
 bool kwc_compile(kwc_session *s)
 {
-    if (!check(s, kw_compile(s->model, s->options, &s->program)))
+    bool shows_progress = isatty(STDERR_FILENO) && !s->options->print_after;
+    fputs(shows_progress ? "compiling..." : "", stderr);
+    kw_status status = kw_compile(s->model, s->options, &s->program);
+    fputs(shows_progress ? "\r            \r" : "", stderr);
+    if (!check(s, status))
         return false;
     kw_arena_defer(s->call->arena, destroy_program, s->program);
     if (!check(s, kw_context_create(s->program, &s->context)))

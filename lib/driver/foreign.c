@@ -22,6 +22,7 @@ static const struct {
     {"ML\xefR", 0, KW_UNSUPPORTED, "MLIR bytecode; turn it into text with `mlir-opt FILE`"},
     {"TFL3", 4, KW_UNSUPPORTED,
      "a TFLite model, which is not read yet; convert it to ONNX (tf2onnx) or to TOSA"},
+    {"\x93NUMPY", 0, KW_INVALID_MODEL, "a NumPy array, not a model; give it as an input"},
     {"\x1f\x8b\x08", 0, KW_INVALID_MODEL, "a gzip archive; unpack it first"},
     {"\x89HDF\r\n", 0, KW_INVALID_MODEL, "an HDF5 file, as Keras writes; export the model to ONNX"},
     {"GGUF", 0, KW_INVALID_MODEL,

@@ -88,6 +88,7 @@ Test(inputs, literals)
     EXPECT_REFUSED(echo(ONNX_INT8, "1", "1xi8=1.5"), 2, "'1.5' is not a value");
     EXPECT_REFUSED(echo(ONNX_FLOAT16, "1", "1xf16=1e6"), 2, "'1e6' is not a value");
     EXPECT_REFUSED(echo(ONNX_FLOAT, "3", "3xf32=1,2"), 2, "2 values are given; give 3");
+    EXPECT_REFUSED(echo(ONNX_FLOAT, "3", "3xf32"), 2, "as in 3xf32=0");
     EXPECT_REFUSED(echo(ONNX_FLOAT, "3", "3xfloat=1"), 2, "unknown element type");
 }
 

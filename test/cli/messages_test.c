@@ -42,7 +42,7 @@ Test(messages, missing_and_truncated_models)
 {
     EXPECT_REFUSED(KWC("run", "absent.onnx"), 2, "absent.onnx: ", "No such file");
     EXPECT_REFUSED(KWC("test", "absent"), 2, "absent: ", "No such file");
-    EXPECT_REFUSED(KWC("info", "."), 2, "directory");
+    EXPECT_REFUSED(KWC("info", "."), 2, "a folder", "kwc test");
     kw_bytes whole = read_bytes(DIGITS);
     for (size_t size = 20; size < whole.size; size += whole.size / 3) {
         write_bytes("cut.onnx", (kw_bytes){whole.data, size});
@@ -62,6 +62,7 @@ Test(messages, foreign_files_are_named_with_their_cure)
         {BYTES("PK\3\4\0\0\10\10archive/data.pkl"), "PyTorch", "torch.onnx.export"},
         {BYTES("\x80\x02\x8a\x0al\xfc\x9c"), "PyTorch", "torch.onnx.export"},
         {BYTES("\x38\0\0\0\0\0\0\0{\"w\":{}}"), "safetensors", "torch.onnx.export"},
+        {BYTES("\x93NUMPY\1\0"), "NumPy array", "as an input"},
         {BYTES("ML\xefR\x0dMLIR19"), "MLIR bytecode", "mlir-opt"},
         {BYTES("\x1c\0\0\0TFL3\x14\0"), "TFLite", "convert"},
         {BYTES("\x89PNG\r\n\x1a\n"), "not an ONNX", "MLIR"},
