@@ -12,21 +12,30 @@ enum {
     MAX_CANDIDATES = 64
 };
 
-/* How a stage uses one buffer, over all its accesses. */
+/* Accesses of a stage to one buffer that differ only by constants. */
 typedef struct use {
-    int slot;
+    int slot, rank;
     kw_role role;
-    bool is_inner;
+    bool is_inner, is_store;
     uint64_t dims;
     double element_bytes;
-    /* Per subscript: how far each dimension moves it, or -1 if not linearly; and how far apart
-     * the accesses lie. */
+    /* Per subscript: how far each dimension moves it, or NaN if not linearly; and its least and
+     * greatest value at the origin. */
     double steps[KW_MAX_RANK][KW_MAX_DIMS], low[KW_MAX_RANK], high[KW_MAX_RANK];
     double extents[KW_MAX_RANK], total_bytes;
-    int rank;
-    int producer_dims[KW_MAX_RANK]; /* for a store to a local buffer */
-    double bytes;                   /* in one workgroup, for the tile being costed */
+    int producer_dims[KW_MAX_RANK];
+    int count;
+    double bytes; /* in one workgroup, for the tile being costed */
 } use;
+
+/* Regions are inferred as tile.c does, but in numbers, which is fast enough to search with. They
+ * are those of a workgroup far from the origin along each tiled dimension, so two ranges that move
+ * differently come out further apart than any extent. */
+#define FAR_AWAY 1000003.0
+
+typedef struct range {
+    double first, size;
+} range;
 
 typedef struct model {
     const kw_scheduler *scheduler;
@@ -34,49 +43,69 @@ typedef struct model {
     const kw_tile_profile *profiles;
     double extents[KW_MAX_STAGES][KW_MAX_DIMS];
     KW_VEC(use) uses[KW_MAX_STAGES];
-    double (*regions)[KW_MAX_RANK]; /* by slot */
+    range (*regions)[KW_MAX_RANK]; /* by slot; of size 0 until it is read */
 } model;
+
+static use describe_access(const model *m, const kw_stage *stage, const kw_access *access,
+                           int guess)
+{
+    const int64_t origin[KW_MAX_VARS] = {0}, *symbols = m->scheduler->guesses[guess];
+    kw_expr e = access->e;
+    use u = {(int)e->value.i,
+             e->count - 1,
+             access->role,
+             access->is_inner,
+             access->is_store,
+             e->vars,
+             .element_bytes = kw_dtype_size(e->type)};
+    u.total_bytes = u.element_bytes;
+    for (int c = 0; c < u.rank; c++) {
+        kw_expr subscript = e->args[c + 1];
+        bool gathers = subscript->contents & KW_HAS_LOAD;
+        u.low[c] = u.high[c] = gathers ? NAN : (double)kw_evaluate(subscript, symbols, origin).i;
+        u.extents[c] =
+            kw_guess(m->scheduler, m->kernel->buffers.items[u.slot].type.shape.dims[c], guess);
+        u.total_bytes *= u.extents[c];
+        u.producer_dims[c] = kw_subscript_dim(stage, subscript);
+        for (int d = 0; d < stage->rank; d++) {
+            if (!kw_reads_var(subscript, d))
+                continue;
+            kw_expr stride = gathers ? NULL : kw_stride(subscript, kw_stage_var(stage, d));
+            bool linear =
+                stride && (kw_is_const(stride) || (u.role != KW_ROLE_LOCAL && !stride->vars));
+            u.steps[c][d] = linear ? (double)kw_evaluate(stride, symbols, NULL).i : NAN;
+        }
+    }
+    return u;
+}
+
+static bool moves_alike(const use *a, const use *b, int rank)
+{
+    bool alike = a->slot == b->slot && a->is_store == b->is_store;
+    for (int i = 0; alike && i < a->rank * rank; i++) {
+        double x = a->steps[i / rank][i % rank], y = b->steps[i / rank][i % rank];
+        alike = x == y || (isnan(x) && isnan(y));
+    }
+    return alike;
+}
 
 static void note_access(model *m, int s, const kw_access *access, int guess)
 {
     const kw_stage *stage = m->kernel->stages.items[s];
-    const int64_t origin[KW_MAX_VARS] = {0}, *symbols = m->scheduler->guesses[guess];
-    kw_expr e = access->e;
-    use *u = NULL;
-    KW_EACH (known, m->uses[s])
-        u = known->slot == e->value.i ? known : u;
-    bool is_new = !u;
-    if (is_new) {
-        KW_PUSH(m->scheduler->arena, m->uses[s],
-                (use){(int)e->value.i, access->role, .element_bytes = kw_dtype_size(e->type),
-                      .rank = e->count - 1});
-        u = &KW_LAST(m->uses[s]);
-    }
-    u->is_inner |= access->is_inner;
-    u->dims |= e->vars;
-    u->total_bytes = u->element_bytes;
-    for (int c = 0; c < u->rank; c++) {
-        kw_expr subscript = e->args[c + 1];
-        bool gathers = subscript->contents & KW_HAS_LOAD;
-        double start = gathers ? 0 : (double)kw_evaluate(subscript, symbols, origin).i;
-        u->low[c] = is_new ? start : fmin(u->low[c], start);
-        u->high[c] = is_new ? start : fmax(u->high[c], start);
-        u->extents[c] =
-            kw_guess(m->scheduler, m->kernel->buffers.items[u->slot].type.shape.dims[c], guess);
-        u->total_bytes *= u->extents[c];
-        u->producer_dims[c] = kw_subscript_dim(stage, subscript);
-        for (int d = 0; d < stage->rank; d++) {
-            kw_expr stride = !kw_reads_var(subscript, d) ? kw_like(subscript, 0)
-                             : gathers                   ? NULL
-                                       : kw_stride(subscript, kw_stage_var(stage, d));
-            bool linear =
-                stride && (kw_is_const(stride) || (u->role != KW_ROLE_LOCAL && !stride->vars));
-            double step = linear ? fabs((double)kw_evaluate(stride, symbols, NULL).i) : -1;
-            u->steps[c][d] = is_new || !u->steps[c][d] || u->steps[c][d] == step ? step
-                             : step                                              ? -1
-                                                                                 : u->steps[c][d];
+    use u = describe_access(m, stage, access, guess);
+    KW_EACH (known, m->uses[s]) {
+        if (!moves_alike(known, &u, stage->rank))
+            continue;
+        known->is_inner |= u.is_inner;
+        for (int c = 0; c < u.rank; c++) {
+            known->low[c] = fmin(known->low[c], u.low[c]);
+            known->high[c] = fmax(known->high[c], u.high[c]);
         }
+        known->count++;
+        return;
     }
+    u.count = 1;
+    KW_PUSH(m->scheduler->arena, m->uses[s], u);
 }
 
 static model make_model(const kw_scheduler *scheduler, const kw_kernel *kernel,
@@ -96,15 +125,29 @@ static model make_model(const kw_scheduler *scheduler, const kw_kernel *kernel,
     return m;
 }
 
-static double span(const use *u, int c, const double *sizes, int rank)
+/* The whole dimension, unless the range is smaller. */
+static range within(range r, double extent)
 {
-    double size = 1 + u->high[c] - u->low[c];
+    return r.size < extent ? r : (range){0, extent};
+}
+
+static range image(const use *u, int c, const range *box, int rank)
+{
+    range r = {u->low[c], 1 + u->high[c] - u->low[c]};
     for (int d = 0; d < rank; d++) {
-        if (u->steps[c][d] < 0)
-            return u->extents[c];
-        size += u->steps[c][d] * (sizes[d] - 1);
+        double step = u->steps[c][d];
+        r.first += step * (box[d].first + (step < 0 ? box[d].size - 1 : 0));
+        r.size += fabs(step) * (box[d].size - 1);
     }
-    return fmin(size, u->extents[c]);
+    return within(r, u->extents[c]);
+}
+
+static range unite(range a, range b, double extent)
+{
+    double first = fmin(a.first, b.first);
+    return a.size > 0
+               ? within((range){first, fmax(a.first + a.size, b.first + b.size) - first}, extent)
+               : b;
 }
 
 typedef struct tally {
@@ -120,64 +163,76 @@ static bool is_border(const kw_stage *stage)
     return kw_is_const(stage->stores.items[0].value) && !kw_is(stage->stores.items[0].condition, 1);
 }
 
-/* Finds a producer's sizes from the region of its buffer. */
-static void size_producer(model *m, int s, double *sizes, tally *t)
+/* Finds a producer's box from the region of its buffer. */
+static void size_producer(model *m, int s, range *box, tally *t)
 {
     const kw_stage *stage = m->kernel->stages.items[s];
-    memcpy(sizes, m->extents[s], sizeof m->extents[s]);
-    KW_EACH (u, m->uses[s]) {
-        if (u->slot != stage->stores.items[0].slot)
-            continue;
-        double bytes = u->element_bytes;
-        for (int c = 0; c < u->rank; c++) {
-            int d = u->producer_dims[c];
-            bool is_whole = d < 0 || stage->dims[d].unrolled;
-            bytes *= is_whole ? u->extents[c] : m->regions[u->slot][c];
-            if (!is_whole)
-                sizes[d] = fmin(sizes[d], m->regions[u->slot][c]);
-        }
-        if (is_border(stage))
-            continue;
-        t->local_bytes += bytes;
-        t->reread_bytes += 2 * bytes;
+    const use *u = &KW_LAST(m->uses[s]);
+    for (int d = 0; d < stage->rank; d++)
+        box[d] = (range){0, m->extents[s][d]};
+    double bytes = u->element_bytes;
+    for (int c = 0; c < u->rank; c++) {
+        int d = u->producer_dims[c];
+        range r = m->regions[u->slot][c];
+        bool is_whole = d < 0 || stage->dims[d].unrolled || r.size <= 0;
+        bytes *= is_whole ? u->extents[c] : r.size;
+        if (!is_whole)
+            box[d] = within((range){r.first - u->low[c], r.size}, m->extents[s][d]);
+    }
+    t->local_bytes += is_border(stage) ? 0 : bytes;
+    t->reread_bytes += is_border(stage) ? 0 : 2 * bytes;
+}
+
+static void measure_use(model *m, use *u, const range *box, int rank)
+{
+    double points = u->count;
+    for (int d = 0; d < rank; d++)
+        points *= u->dims & KW_BIT(d) ? box[d].size : 1;
+    u->bytes = u->element_bytes;
+    for (int c = 0; c < u->rank; c++) {
+        range r = image(u, c, box, rank);
+        u->bytes *= fmin(r.size, points);
+        if (u->role == KW_ROLE_LOCAL && !u->is_store)
+            m->regions[u->slot][c] = unite(m->regions[u->slot][c], r, u->extents[c]);
     }
 }
 
-static void add_stage(model *m, int s, const double *sizes, tally *t)
+/* The panels of a shared operand that differ along other dimensions than the lanes'. */
+static double batches(const kw_tile_profile *p, const use *u, const range *box,
+                      const kw_stage *stage)
+{
+    uint64_t dims = u->dims & kw_stage_dims_of(stage, KW_PARALLEL) & ~KW_BIT(p->lane_dim);
+    double count = 1;
+    for (int d = 0; d < stage->rank; d++)
+        count *= dims & KW_BIT(d) ? box[d].size : 1;
+    return count;
+}
+
+static void add_stage(model *m, int s, const range *box, tally *t)
 {
     const kw_stage *stage = m->kernel->stages.items[s];
     const kw_tile_profile *p = &m->profiles[s];
-    double width = p->lanes * p->vectors,
-           panels = p->lane_dim < 0 ? 1 : ceil(sizes[p->lane_dim] / width), working = 0;
+    double sizes[KW_MAX_DIMS] = {0}, width = p->lanes * p->vectors, working = 0;
+    for (int d = 0; d < stage->rank; d++)
+        sizes[d] = box[d].size;
+    range along = p->lane_dim < 0 ? (range){0, 1} : box[p->lane_dim];
+    double panels = ceil(along.size / width), cycles = kw_box_cycles(p, stage, sizes, p->vectors);
     /* A region that cuts through a panel of packed weights has to gather them. */
-    bool cuts = p->packs && sizes[p->lane_dim] < m->extents[s][p->lane_dim] &&
-                fmod(sizes[p->lane_dim], width) > 0;
-    double cycles = kw_box_cycles(p, stage, sizes, p->vectors);
+    bool cuts = p->packs && fmod(along.first, width) != 0;
     t->compute += cycles * (cuts ? 16 : is_border(stage) ? 0.2 : 1);
     KW_EACH (u, m->uses[s]) {
-        double points = u->high[0] > u->low[0] ? INFINITY : 1;
-        for (int d = 0; d < stage->rank; d++)
-            points *= u->dims & KW_BIT(d) ? sizes[d] : 1;
-        u->bytes = u->element_bytes;
-        for (int c = 0; c < u->rank; c++) {
-            double size = span(u, c, sizes, stage->rank);
-            u->bytes *= u->role == KW_ROLE_LOCAL ? size : fmin(size, points);
-            if (u->role == KW_ROLE_LOCAL && u->slot != stage->stores.items[0].slot)
-                m->regions[u->slot][c] = fmax(m->regions[u->slot][c], size);
-        }
+        measure_use(m, u, box, stage->rank);
         if (!u->is_inner || p->streamed <= 0 || p->slides)
             continue;
         bool by_vector = u->dims & KW_BIT(p->lane_dim);
         /* A panel of a wide matrix is spread thinly over the cache, and defeats prefetching. */
-        double row = u->role == KW_ROLE_LOCAL ? m->regions[u->slot][u->rank - 1]
-                                              : m->extents[s][p->lane_dim];
+        double row = u->role == KW_ROLE_LOCAL && u->rank ? m->regions[u->slot][u->rank - 1].size
+                                                         : m->extents[s][p->lane_dim];
         if (by_vector && u->role != KW_ROLE_WEIGHT && row > 2 * width &&
             u->bytes / panels > (double)p->machine->near_bytes / 4)
             t->compute += 0.15 * cycles;
-        working += u->role == KW_ROLE_LOCAL ? 0
-                   : by_vector              ? u->bytes / panels
-                   : panels > 1             ? u->bytes
-                                            : 0;
+        if (u->role != KW_ROLE_LOCAL && (by_vector || panels > 1))
+            working += by_vector ? u->bytes / panels / batches(p, u, box, stage) : u->bytes;
         t->reread_bytes += by_vector ? 0 : u->bytes * (panels - 1);
     }
     t->working_bytes = fmax(t->working_bytes, working);
@@ -227,19 +282,21 @@ static double estimate(model *m, const int64_t *tile)
 {
     const kw_machine *machine = m->scheduler->machine;
     int last = m->kernel->stages.count - 1;
-    double sizes[KW_MAX_DIMS], counts[KW_MAX_DIMS], groups = 1, fill = 1;
+    double counts[KW_MAX_DIMS], groups = 1, fill = 1;
+    range box[KW_MAX_DIMS];
     memset(m->regions, 0, (size_t)m->kernel->buffers.count * sizeof *m->regions);
     for (int d = 0; d < kw_kernel_root(m->kernel)->rank; d++) {
-        sizes[d] = tile[d] ? fmin((double)tile[d], m->extents[last][d]) : m->extents[last][d];
-        counts[d] = ceil(m->extents[last][d] / sizes[d]);
+        box[d].size = tile[d] ? fmin((double)tile[d], m->extents[last][d]) : m->extents[last][d];
+        box[d].first = (double)tile[d] * (FAR_AWAY + 210210.0 * d);
+        counts[d] = ceil(m->extents[last][d] / box[d].size);
         groups *= counts[d];
-        fill *= m->extents[last][d] / (counts[d] * sizes[d]);
+        fill *= m->extents[last][d] / (counts[d] * box[d].size);
     }
     tally t = {0};
     for (int s = last; s >= 0; s--) {
         if (s < last)
-            size_producer(m, s, sizes, &t);
-        add_stage(m, s, sizes, &t);
+            size_producer(m, s, box, &t);
+        add_stage(m, s, box, &t);
     }
     double far_locals =
         t.local_bytes > (double)machine->near_bytes ? t.local_bytes / machine->cache_bandwidth : 0;

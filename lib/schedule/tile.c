@@ -33,7 +33,7 @@ static bool is_whole(range r, kw_expr extent)
 static range image(const kw_stage *stage, const range *box, kw_expr subscript, kw_expr extent)
 {
     kw_expr corner[KW_MAX_DIMS] = {0}, size = kw_like(extent, 1);
-    bool moves = false;
+
     for (int d = 0; d < stage->rank; d++) {
         if (!kw_reads_var(subscript, d))
             continue;
@@ -44,22 +44,21 @@ static range image(const kw_stage *stage, const range *box, kw_expr subscript, k
         corner[d] =
             stride->value.i > 0 ? box[d].first : kw_subi(kw_add(box[d].first, box[d].size), 1);
         size = kw_add(size, kw_muli(kw_subi(box[d].size, 1), step));
-
-        moves |= !is_whole(box[d], stage->dims[d].extent);
     }
-    if (!moves || subscript->contents & KW_HAS_LOAD || size->low >= extent->high)
+    if (subscript->contents & KW_HAS_LOAD || kw_prove_nonnegative(kw_sub(size, extent)))
         return whole(extent);
-    return (range){kw_substitute(subscript, KW_X_VAR, corner, stage->rank), size};
+    return (range){kw_substitute(subscript, KW_X_VAR, corner, stage->rank), kw_maxi(size, 0)};
 }
 
 static range unite(range a, range b, kw_expr extent)
 {
     kw_expr shift = kw_sub(b.first, a.first), excess = kw_sub(b.size, a.size);
-    if (!kw_is_const(shift) || !kw_is_const(excess))
+    if (!kw_is_const(shift) || !kw_is_const(excess) || is_whole(a, extent) || is_whole(b, extent))
         return whole(extent);
     int64_t before = kw_max64(-shift->value.i, 0),
             growth = before + kw_max64(shift->value.i + excess->value.i, 0);
-    return (range){kw_subi(a.first, before), kw_addi(a.size, growth)};
+    range both = {kw_subi(a.first, before), kw_addi(a.size, growth)};
+    return kw_prove_nonnegative(kw_sub(both.size, extent)) ? whole(extent) : both;
 }
 
 static void add_reads(tiler *t, int s)
