@@ -52,7 +52,7 @@ def main() -> None:
     # tanh(x) = x + x^3 P(x^2), near 0
     fit("tanh", lambda s: (np.tanh(s**0.5) / s**0.5 - 1) / s, lambda s: s, (0, 0.625**2), 4)
     # erf(x) = x P(x^2), near 0
-    fit("erf", lambda s: erf(s**0.5) / s**0.5, np.ones_like, (0, 0.75**2), 5)
+    fit("erf", lambda s: erf(s**0.5) / s**0.5, np.ones_like, (0, 1.1**2), 6)
     # erfc(x / sqrt 2) / 2 = 2^P(x), the tail of the normal distribution
     fit(
         "tail",

@@ -6,6 +6,7 @@
 #include <kernelwright/compiler.h>
 #include <kernelwright/diff.h>
 #include <kernelwright/embedded.h>
+#include <kernelwright/partition.h>
 #include <kernelwright/runtime.h>
 #include <kernelwright/status.h>
 

@@ -100,13 +100,13 @@ static kw_expr normal_tail(kw_expr size)
 
 static kw_expr inline_erf(kw_expr x)
 {
-    static const double series[] = {-0.000676109699, 0.00511598188, -0.0268354347,
-                                    0.11283393,      -0.376126199,  1.12837917};
+    static const double series[] = {7.23393449e-05, -0.000782259824, 0.00516717306, -0.0268429089,
+                                    0.11283334,     -0.37612605,     1.12837916};
     kw_expr size = magnitude(x),
             near = kw_mul(size, polynomial(kw_mul(x, x), series, KW_COUNT(series), 1));
     kw_expr far =
         kw_fma(normal_tail(kw_mul(size, kw_like(x, M_SQRT2))), kw_like(x, -2), kw_like(x, 1));
-    return with_sign_of(kw_select(kw_lt(size, kw_like(x, 0.75)), near, far), x);
+    return with_sign_of(kw_select(kw_lt(size, kw_like(x, 1.1)), near, far), x);
 }
 
 static kw_expr inline_gelu(kw_expr x)

@@ -4,6 +4,7 @@
 
 enum {
     MAX_DEPTH = 120,
+    MAX_SUBSCRIPT_NODES = 300,
     MAX_STORES = 12,
     CHEAP = 8
 };
@@ -87,6 +88,24 @@ static double reads_per_element(const fuser *f, const kw_stage *stage, int tenso
                             kw_shape_count(stage->pool, &kw_flow_type(f->flow, tensor)->shape), 0);
 }
 
+/* What is left of `budget` after an index is written out as a tree, or below 0. Each view that does
+ * not simplify doubles that size. */
+static int spend_on(kw_expr e, int budget)
+{
+    budget--;
+    for (int i = 0; i < e->count && e->type == KW_INDEX && e->op != KW_X_VAR && budget >= 0; i++)
+        budget = spend_on(e->args[i], budget);
+    return budget;
+}
+
+static bool are_small(const kw_expr *subscripts, int rank)
+{
+    bool small = true;
+    for (int d = 0; d < rank; d++)
+        small &= spend_on(subscripts[d], MAX_SUBSCRIPT_NODES) >= 0;
+    return small;
+}
+
 static bool is_manageable(const fuser *f, const kw_stage *stage)
 {
     kw_ints tensors = {0};
@@ -94,6 +113,10 @@ static bool is_manageable(const fuser *f, const kw_stage *stage)
     KW_EACH (load, loads)
         kw_ints_add(f->flow->arena, &tensors, (int)(*load)->value.i);
     bool shallow = true;
+    KW_EACH (load, loads)
+        shallow &= are_small((*load)->args + 1, (*load)->count - 1);
+    KW_EACH (store, stage->stores)
+        shallow &= are_small(store->subscripts, store->rank);
     KW_EACH (store, stage->stores)
         shallow &= store->value->depth <= MAX_DEPTH && store->condition->depth <= MAX_DEPTH;
     for (int k = 0; k < stage->accumulator_count; k++)
