@@ -55,6 +55,11 @@ typedef struct kw_onnx_operator {
     X(shape)                                                                                       \
     X(movement)                                                                                    \
     X(indexing)                                                                                    \
+    X(control)                                                                                     \
+    X(recurrent)                                                                                   \
+    X(quantized)                                                                                   \
+    X(resize)                                                                                      \
+    X(attention)                                                                                   \
     X(reduction)                                                                                   \
     X(normalization)                                                                               \
     X(window)                                                                                      \

@@ -1,0 +1,68 @@
+#include "import/common/resample.h"
+
+#include "import/common/values.h"
+
+static kw_expr horner(kw_expr x, double a, double b, double c, double d)
+{
+    kw_expr sum = kw_add(kw_mul(kw_like(x, a), x), kw_like(x, b));
+    return kw_add(kw_mul(kw_add(kw_mul(sum, x), kw_like(x, c)), x), kw_like(x, d));
+}
+
+kw_expr kw_filter_weight(const kw_filter *filter, kw_expr distance)
+{
+    kw_expr x = kw_unary(KW_X_ABS, distance), zero = kw_like(x, 0), one = kw_like(x, 1);
+    double a = filter->cubic_coefficient;
+    if (!filter->is_cubic)
+        return kw_max(kw_sub(one, x), zero);
+    return kw_select(kw_le(x, one), horner(x, a + 2, -a - 3, 0, 1),
+                     kw_select(kw_lt(x, kw_like(x, 2)), horner(x, a, -5 * a, 8 * a, -4 * a), zero));
+}
+
+/* The position of a tap, for a coordinate. */
+static kw_expr tap_position(kw_expr coordinate, kw_expr tap, kw_expr reach)
+{
+    kw_expr below = kw_cast(KW_INDEX, kw_cast(KW_I32, kw_unary(KW_X_FLOOR, coordinate)));
+    return kw_add(below, kw_sub(kw_addi(tap, 1), reach));
+}
+
+kw_value *kw_resample(kw_graph *graph, kw_value *x, int axis, kw_value *coordinates,
+                      const kw_filter *filter)
+{
+    if (!x || !coordinates)
+        return NULL;
+    kw_expr reach = filter->shrink ? filter->reach : kw_index(graph->pool, 1 + filter->is_cubic);
+    kw_expr size = kw_extent(x, axis), at[KW_MAX_RANK], taps = kw_muli(reach, 2);
+    kw_shape table = *KW_SHAPE(kw_extent(coordinates, 0), taps), shape = x->type.shape;
+    kw_shape_vars(&table, at);
+    kw_expr coordinate = kw_read(coordinates, 0, at);
+    kw_expr position = tap_position(coordinate, at[1], reach);
+    kw_expr distance = kw_sub(kw_cast(KW_F32, position), coordinate);
+    if (filter->shrink)
+        distance = kw_mul(distance, kw_read_element(filter->shrink, 1, 0));
+    kw_expr weight = kw_filter_weight(filter, distance);
+    if (filter->excludes_outside)
+        weight = kw_select(kw_within(position, size), weight, kw_like(weight, 0));
+    kw_value *weights = kw_graph_tabulate(graph, (kw_value *[]){coordinates, filter->shrink},
+                                          filter->shrink ? 2 : 1, &table, weight);
+    if (filter->shrink || filter->excludes_outside)
+        weights =
+            kw_graph_binary(graph, KW_X_DIV, weights, kw_graph_reduce(graph, KW_X_ADD, weights, 2));
+    if (!weights)
+        return NULL;
+    shape.dims[axis] = table.dims[0];
+    kw_stage *stage = kw_stage_create(graph->pool);
+    kw_stage_add_dims(stage, &shape, at);
+    kw_expr cell[2] = {at[axis]}, sum = NULL;
+    for (int i = 0; i < (filter->shrink ? 1 : taps->value.i); i++) {
+        cell[1] = filter->shrink ? kw_stage_add_dim(stage, KW_REDUCTION, taps) : kw_like(taps, i);
+        position = tap_position(kw_read(coordinates, 1, cell), cell[1], reach);
+        at[axis] = kw_maxi(kw_min(position, kw_subi(size, 1)), 0);
+        kw_expr term =
+            kw_mul(kw_read_indexed(x, 0, at), kw_cast(x->type.element, kw_read(weights, 2, cell)));
+        sum = sum ? kw_add(sum, term) : term;
+    }
+    return filter->shrink
+               ? kw_stage_result(graph, KW_OPERANDS(x, coordinates, weights), stage, &shape,
+                                 kw_stage_reduce(stage, KW_X_ADD, sum))
+               : kw_graph_tabulate(graph, KW_OPERANDS(x, coordinates, weights), &shape, sum);
+}

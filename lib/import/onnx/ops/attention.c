@@ -1,0 +1,159 @@
+/* Attention and rotary embeddings. */
+#include "import/onnx/node.h"
+
+#include <math.h>
+
+/* [batch, length, heads * size] as [batch, heads, length, size]. */
+static kw_value *split_heads(kw_onnx_node *n, int input, const char *attribute)
+{
+    kw_value *x = n->in[input];
+    kw_onnx_check_rank(n, input, 3, 4);
+    if (kw_rank(x) == 4)
+        return x;
+    kw_expr heads = kw_index(n->pool, kw_onnx_positive(n, attribute));
+    x = kw_graph_reshape(
+        n->graph, x,
+        KW_SHAPE(kw_extent(x, 0), kw_extent(x, 1), heads, kw_floordiv(kw_extent(x, 2), heads)));
+    return kw_onnx_need(n, kw_graph_move_axis(n->graph, x, 2, 1));
+}
+
+/* Gives the first output the first input's rank and element type. */
+static void join_heads(kw_onnx_node *n, kw_value *y)
+{
+    y = kw_onnx_need(n, kw_graph_cast(n->graph, y, n->in[0]->type.element));
+    kw_shape shape =
+        *KW_SHAPE(kw_extent(y, 0), kw_extent(y, 2), kw_mul(kw_extent(y, 1), kw_extent(y, 3)));
+    n->out[0] = kw_rank(n->in[0]) == 4
+                    ? y
+                    : kw_graph_reshape(n->graph, kw_graph_move_axis(n->graph, y, 1, 2), &shape);
+}
+
+/* Keys or values with the past before them, and each head repeated for its group of queries. */
+static kw_value *memory(kw_onnx_node *n, int input, kw_expr heads)
+{
+    kw_value *x = split_heads(n, input, "kv_num_heads");
+    if (n->in[input + 3])
+        x = kw_onnx_need(n, kw_graph_concat(n->graph, KW_OPERANDS(n->in[input + 3], x), 2));
+    n->out[input] = x;
+    if (heads == kw_extent(x, 1))
+        return x;
+    kw_shape shape = x->type.shape;
+    kw_expr group = kw_floordiv(heads, shape.dims[1]), at[KW_MAX_RANK];
+    kw_onnx_check_equal(n, kw_mul(group, shape.dims[1]), heads, "the numbers of heads");
+    shape.dims[1] = heads;
+    kw_shape_vars(&shape, at);
+    at[1] = kw_floordiv(at[1], group);
+    return kw_onnx_need(n, kw_graph_tabulate(n->graph, &x, 1, &shape, kw_read(x, 0, at)));
+}
+
+/* What is added to the scores, or NULL. */
+static kw_value *score_bias(kw_onnx_node *n, const kw_value *q, kw_expr keys, bool causal)
+{
+    kw_graph *graph = n->graph;
+    kw_expr zero = kw_number(n->pool, kw_compute_type(q->type.element), 0);
+    kw_expr never = kw_like(zero, -INFINITY), at[KW_MAX_RANK];
+    kw_value *bias = n->in[3], *lengths = n->in[6];
+    if (bias) {
+        kw_onnx_check_rank(n, 3, 1, 4);
+        kw_shape shape = bias->type.shape;
+        shape.dims[shape.rank - 1] = keys;
+        kw_shape_vars(&shape, at);
+        bool is_boolean = bias->type.element == KW_BOOL;
+        if (n->opset < 24 && kw_is(kw_extent(bias, shape.rank - 1), 1))
+            at[shape.rank - 1] = kw_like(keys, 0);
+        bias = is_boolean ? bias : kw_onnx_need(n, kw_graph_cast(graph, bias, zero->type));
+        kw_expr read = kw_load_or(n->pool, &bias->type, 0, at, is_boolean ? NULL : never);
+        bias = kw_graph_tabulate(graph, &bias, 1, &shape,
+                                 is_boolean ? kw_select(read, zero, never) : read);
+    }
+    if (!causal && !lengths)
+        return bias;
+    kw_onnx_check_rank(n, 6, 1, 1);
+    kw_expr one = kw_like(keys, 1), seen = kw_bool(n->pool, true);
+    kw_shape shape = *KW_SHAPE(lengths ? kw_extent(lengths, 0) : one, one, kw_extent(q, 2), keys);
+    kw_shape_vars(&shape, at);
+    kw_expr past = n->in[4] ? kw_extent(n->in[4], 2) : kw_like(keys, 0);
+    if (lengths) {
+        kw_expr length = kw_cast(KW_INDEX, kw_read(lengths, 0, at));
+        seen = kw_lt(at[3], length);
+        past = n->in[4] ? past : kw_sub(length, shape.dims[2]);
+    }
+    seen = causal ? kw_and(seen, kw_le(at[3], kw_add(at[2], past))) : seen;
+    kw_value *limits =
+        kw_graph_tabulate(graph, &lengths, !!lengths, &shape, kw_select(seen, zero, never));
+    return kw_with_optional(graph, KW_X_ADD, limits, bias);
+}
+
+static void attention(kw_onnx_node *n)
+{
+    kw_graph *graph = n->graph;
+    kw_value *q = split_heads(n, 0, "q_num_heads");
+    kw_value *k = memory(n, 1, kw_extent(q, 1)), *v = memory(n, 2, kw_extent(q, 1));
+    kw_dtype wide = kw_compute_type(q->type.element);
+    kw_expr scale =
+        kw_div(kw_number(n->pool, wide, 1), kw_unary(KW_X_SQRT, kw_cast(wide, kw_extent(q, 3))));
+    scale = kw_onnx_has(n, "scale") ? kw_like(scale, kw_onnx_float(n, "scale", 1)) : scale;
+    double cap = kw_onnx_float(n, "softcap", 0);
+    bool causal = kw_onnx_int(n, "is_causal", 0), whole = cap <= 0 && !kw_onnx_wants(n, 3);
+    bool flagged = causal && whole && !n->in[4] && !n->in[6];
+    kw_value *bias = score_bias(n, q, kw_extent(k, 2), causal && !flagged), *scores[4];
+    if (whole) {
+        join_heads(n, kw_graph_attention(graph, q, k, v, bias, scale,
+                                         KW_SOFTMAX_SAFE | (flagged ? KW_ATTENTION_CAUSAL : 0)));
+        return;
+    }
+    kw_expr score = kw_arg(n->pool, wide, 0), limit = kw_like(score, cap);
+    scores[0] = kw_graph_map(
+        graph, KW_OPERANDS(kw_graph_matmul(graph, q, kw_graph_move_axis(graph, k, 2, 3), wide)),
+        kw_mul(score, scale));
+    scores[1] =
+        kw_graph_map(graph, scores, 1,
+                     cap > 0 ? kw_mul(kw_unary(KW_X_TANH, kw_div(score, limit)), limit) : score);
+    scores[2] = kw_with_optional(graph, KW_X_ADD, scores[1], bias);
+    scores[3] = kw_graph_softmax(graph, scores[2], 1U << 3, KW_SOFTMAX_SAFE);
+    int64_t mode = kw_onnx_int(n, "qk_matmul_output_mode", 0);
+    kw_onnx_check(n, mode >= 0 && mode < 4, "attribute 'qk_matmul_output_mode' is out of range");
+    n->out[3] = kw_graph_cast(graph, scores[mode], q->type.element);
+    join_heads(n, kw_graph_matmul(graph, scores[3], v, wide));
+}
+
+static void rotary_embedding(kw_onnx_node *n)
+{
+    kw_graph *graph = n->graph;
+    kw_value *x = split_heads(n, 0, "num_heads"), *operands[3] = {x};
+    kw_expr width = kw_onnx_int(n, "rotary_embedding_dim", 0)
+                        ? kw_index(n->pool, kw_onnx_positive(n, "rotary_embedding_dim"))
+                        : kw_extent(x, 3);
+    kw_expr half = kw_floordivi(width, 2), at[KW_MAX_RANK], turn[2];
+    kw_graph_require(graph, kw_and(kw_eq(kw_muli(half, 2), width), kw_le(width, kw_extent(x, 3))),
+                     "the rotated size is odd, or exceeds a head's");
+    kw_shape_vars(&x->type.shape, at);
+    bool interleaved = kw_onnx_int(n, "interleaved", 0);
+    kw_expr rotates = kw_lt(at[3], width), own = kw_read(x, 0, at);
+    kw_expr pair = interleaved ? kw_floordivi(at[3], 2) : kw_mod(at[3], half);
+    kw_expr second = interleaved ? kw_modi(at[3], 2) : kw_floordiv(at[3], half);
+    kw_dtype wide = kw_compute_type(own->type);
+    for (int i = 1; i <= 2; i++) {
+        kw_value *table =
+            n->in[3] ? kw_graph_gather(graph, n->in[i], n->in[3], 0, false) : n->in[i];
+        table = kw_graph_slice_axis(graph, table, 2, kw_like(half, 0), half);
+        operands[i] = kw_onnx_need(
+            n, kw_graph_broadcast(graph, table, KW_SHAPE(kw_extent(x, 0), kw_extent(x, 2), half)));
+        turn[i - 1] = kw_cast(wide, kw_read(operands[i], i, (kw_expr[]){at[0], at[2], pair}));
+    }
+    at[3] = kw_add(at[3],
+                   kw_mul(kw_addi(kw_muli(second, -2), 1), interleaved ? kw_like(half, 1) : half));
+    kw_expr cross = kw_mul(kw_cast(wide, kw_read(x, 0, at)), turn[1]);
+    kw_expr rotated = kw_add(kw_mul(kw_cast(wide, own), turn[0]),
+                             kw_select(kw_eqi(second, 0), kw_neg(cross), cross));
+    join_heads(n,
+               kw_graph_tabulate(
+                   graph, operands, 3, &x->type.shape,
+                   kw_select(rotates, kw_cast(own->type, kw_guard_loads(rotated, rotates)), own)));
+}
+
+const kw_onnx_operator kw_onnx_attention_operators[] = {
+    {"Attention", "FSFasfi", attention, 0, "the softmax is in f32, or f64 for f64"},
+    {"RotaryEmbedding", "FSSi", rotary_embedding, 0, NULL},
+    {0},
+};
