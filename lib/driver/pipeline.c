@@ -13,6 +13,7 @@ static const struct {
     /* After `recognise`, whose patterns are of single operations. */
     {"join", kw_join_elementwise},
     {"winograd", kw_use_winograd},
+    {"scan", kw_spread_scans},
 };
 
 static const struct {
@@ -20,6 +21,7 @@ static const struct {
     void (*run)(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *segment);
 } flow_steps[] = {
     {"fuse", kw_fuse_stages},
+    {"split", kw_split_reductions},
     {"layout", kw_choose_layouts},
 };
 

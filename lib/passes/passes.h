@@ -24,4 +24,7 @@ kw_pass kw_recognise_reductions;
 /* Rewrites 3x3 convolutions to fewer multiplications, where that is estimated to pay. */
 kw_pass kw_use_winograd;
 
+/* Shares each long row of a scan among the invocations of a workgroup. */
+kw_pass kw_spread_scans;
+
 #endif

@@ -6,6 +6,7 @@
 
 enum {
     USUAL_GROUP = 256,
+    SECTOR_LANES = 8,   /* of 32 bits, in the least that memory delivers */
     LEAST_SIDE = 8,     /* of a product that is worth staging */
     LONG_REDUCTION = 64 /* that is worth spreading */
 };
@@ -120,6 +121,75 @@ static int fastest_dim(const kw_scheduler *scheduler, const kw_accesses *accesse
     return best;
 }
 
+/* A dimension along which an access is contiguous that is scattered along the fastest; or -1. */
+static int crossing_dim(const kw_accesses *accesses, const kw_stage *stage, int fastest)
+{
+    KW_EACH (access, *accesses) {
+        int64_t stride = kw_access_stride(access, stage, fastest);
+        if (stride < SECTOR_LANES || stride == KW_IRREGULAR || kw_can_pack(access, stage, fastest))
+            continue;
+        for (int d = 0; d < stage->rank; d++) {
+            if (!stage->dims[d].unrolled && kw_access_stride(access, stage, d) == 1)
+                return d;
+        }
+    }
+    return -1;
+}
+
+/* In a transposition a subgroup takes a patch, whose rows and columns are both whole sectors.
+ * Returns the dimensions that this settles. */
+static uint64_t spread_across(const kw_machine *machine, const kw_accesses *accesses,
+                              const kw_stage *stage, kw_stage_schedule *schedule, int64_t *left)
+{
+    int fastest = schedule->lane_dim;
+    bool is_map =
+        fastest >= 0 && !stage->accumulator_count && !kw_stage_dims_of(stage, KW_SEQUENTIAL);
+    int crossing =
+        is_map && *left >= machine->subgroup_size ? crossing_dim(accesses, stage, fastest) : -1;
+    if (crossing < 0)
+        return 0;
+    const int dims[] = {fastest, crossing};
+    int64_t room = machine->subgroup_size;
+    for (int i = 0; i < 2; i++) {
+        int64_t most = i ? room : kw_min64(kw_max64(SECTOR_LANES / schedule->lanes, 1), room);
+        schedule->invocations[dims[i]] =
+            (int)enough_for(stage->dims[dims[i]].extent, kw_lanes_along(schedule, dims[i]), most);
+        room /= schedule->invocations[dims[i]];
+        *left /= schedule->invocations[dims[i]];
+    }
+    for (int i = 0; i < 2; i++) {
+        schedule->subgroups[dims[i]] =
+            (int)enough_for(stage->dims[dims[i]].extent, kw_coverage(schedule, dims[i]),
+                            i ? *left : kw_min64(*left, 4));
+        *left /= schedule->subgroups[dims[i]];
+    }
+    return KW_BIT(fastest) | KW_BIT(crossing);
+}
+
+/* Gives each invocation of a product that is not staged a few rows, which share its loads of the
+ * other factor. The shortest dimension serves, as in a fused kernel that is the one that is tiled.
+ */
+static void share_loads(const kw_stage *stage, kw_stage_schedule *schedule)
+{
+    kw_expr factors[2];
+    if (schedule->lane_dim < 0 || !kw_stage_factors(stage, factors) ||
+        kw_stage_dims_of(stage, KW_SEQUENTIAL))
+        return;
+    int best = -1;
+    uint64_t rows = kw_stage_dims_of(stage, KW_PARALLEL) & (factors[0]->vars ^ factors[1]->vars);
+    for (int d = stage->rank - 1; d >= 0; d--) {
+        int64_t extent = stage->dims[d].extent->high;
+        if (stage->dims[d].unrolled)
+            return;
+        if (rows & KW_BIT(d) && d != schedule->lane_dim && extent > kw_workers(schedule, d) &&
+            (best < 0 || extent < stage->dims[best].extent->high))
+            best = d;
+    }
+    if (best >= 0)
+        schedule->unroll[best] =
+            (int)enough_for(stage->dims[best].extent, kw_workers(schedule, best), 4);
+}
+
 static kw_stage_schedule spread(const kw_scheduler *scheduler, const kw_kernel *kernel,
                                 const kw_stage *stage, int group_size, int64_t parallel_limit)
 {
@@ -132,12 +202,16 @@ static kw_stage_schedule spread(const kw_scheduler *scheduler, const kw_kernel *
     schedule.lane_dim = fastest;
     schedule.lanes = contiguous ? dividing_lanes(machine, stage, fastest) : 1;
     schedule.packs = true;
+    uint64_t settled = kernel ? spread_across(machine, &accesses, stage, &schedule, &left) : 0;
     /* The fastest dimension, then the other parallel ones, then a long reduction. */
     for (int turn = 0; turn < 3; turn++) {
         for (int d = stage->rank - 1; d >= 0; d--) {
             const kw_dim *dim = &stage->dims[d];
             bool reduces = dim->kind == KW_REDUCTION;
-            if (turn != (d == fastest ? 0 : reduces ? 2 : 1) || dim->kind == KW_SEQUENTIAL)
+            if (turn != (d == fastest ? 0
+                         : reduces    ? 2
+                                      : 1) ||
+                dim->kind == KW_SEQUENTIAL || settled & KW_BIT(d))
                 continue;
             if (dim->unrolled)
                 schedule.unroll[d] = (int)dim->extent->high;
@@ -241,6 +315,7 @@ static void choose_fused(const kw_scheduler *scheduler, const kw_kernel *kernel,
         schedule->stages[s] =
             kw_spread_stage(scheduler, NULL, tiling.phases.items[s], schedule->group_size);
         schedule->stages[s].packs = false;
+        share_loads(tiling.phases.items[s], &schedule->stages[s]);
     }
 }
 
@@ -263,6 +338,9 @@ void kw_choose_for_invocations(const kw_scheduler *scheduler, const kw_kernel *k
         kernel->stages.count == 1;
     kw_stage_schedule *s = &schedule->stages[kernel->stages.count - 1];
     *s = spread(scheduler, kernel, root, limit, few_results ? kw_max64(limit / 16, 1) : limit);
+    if (kernel->stages.count == 1 &&
+        kw_guess_points(scheduler, root, ~reductions, 0) >= (double)machine->cores * limit * 16)
+        share_loads(root, s);
     schedule->group_size = count_workers(s);
     for (int d = 0; d < root->rank; d++)
         schedule->tile[d] = kw_coverage(s, d);

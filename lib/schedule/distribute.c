@@ -172,7 +172,11 @@ void kw_write_phase(kw_writer *writer, const kw_stage *stage, const kw_stage_sch
     }
     write_parallel(&nest, 0);
     /* The next step may read what another invocation wrote in this one. */
-    if (kw_stage_dims_of(stage, KW_PARALLEL) != kw_outer_dims(stage))
+    bool shares_sums = false;
+    for (int i = 0; i < nest.reduction_count; i++)
+        shares_sums |= kw_workers(schedule, nest.reductions[i]) > 1;
+    if (kw_stage_dims_of(stage, KW_PARALLEL) != kw_outer_dims(stage) ||
+        (shares_sums && kw_stage_dims_of(stage, KW_SEQUENTIAL)))
         kw_write_barrier(writer);
     kw_close(writer, place);
 }

@@ -92,6 +92,9 @@ void kw_print_flow(kw_text *text, const kw_flow *flow);
 /* Fuses views, epilogues and prologues into the stages that they go with. */
 void kw_fuse_stages(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *segment);
 
+/* Divides long reductions that have few results among workgroups. */
+void kw_split_reductions(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *segment);
+
 /* Orders each stage's dimensions, lays tensors out to follow, and adds copies of operands that a
  * product could not read as vectors. */
 void kw_choose_layouts(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *segment);

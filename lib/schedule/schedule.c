@@ -116,6 +116,7 @@ static const char *verify_stage(const kw_machine *machine, const kw_stage *stage
     int64_t workers = 1, copies = 1;
     int spread_reductions = 0;
     unsigned ordered = 0;
+    bool interleaves = false; /* an outer reduction is unrolled into the loops of this one */
     if (schedule->lane_dim < -1 || schedule->lane_dim >= stage->rank ||
         !is_power_of_two(schedule->lanes) ||
         schedule->lanes > kw_max64(machine->vector_bytes / 4, 1) ||
@@ -135,6 +136,11 @@ static const char *verify_stage(const kw_machine *machine, const kw_stage *stage
         if (dim->kind == KW_REDUCTION && kw_workers(schedule, d) > 1 &&
             (spread_reductions++ || !is_power_of_two(kw_workers(schedule, d))))
             return "only one reduction may be spread, over a power of two";
+        if (dim->kind == KW_REDUCTION && stage->ordered) {
+            if (interleaves && !kw_is(dim->extent, schedule->unroll[d]))
+                return "reductions that must run in order are interleaved";
+            interleaves |= schedule->unroll[d] > 1;
+        }
         workers *= kw_workers(schedule, d);
         copies *= dim->kind == KW_PARALLEL || spread ? schedule->unroll[d] : 1;
         if (workers > group_size || copies > KW_MAX_COPIES)

@@ -1,4 +1,5 @@
 /* Faults that the compiler once had, each with the values that its operators define. */
+#include "driver/pipeline.h"
 #include "harness/runner.h"
 
 static kw_value *vector(kw_case *c, const float *values, int count, bool symbolic)
@@ -57,4 +58,69 @@ Test(regressions, a_cache_leaves_a_branch_without_its_spare_room)
         kw_arena_destroy(arena);
     }
     kw_case_destroy(c);
+}
+
+/* Drivers for CPUs run invocations in turn, which hides a missing barrier, so look for it. */
+static bool first_loop_ends_with_barrier(kw_case *c)
+{
+    kw_diag diag = {0};
+    kw_compilation compilation = {kw_arena_child(c->arena), c->model, c->options, .diag = &diag};
+    compilation.options.target = KW_TARGET_OPENCL;
+    cr_assert(kw_choose_target(&compilation) && kw_optimize_graph(&compilation) &&
+                  kw_schedule_graph(&compilation),
+              "%s", diag.message);
+    const kw_block *body = &compilation.unit.kernels.items[0]->loops->body.items[0]->body;
+    return KW_LAST(*body)->kind == KW_BARRIER;
+}
+
+/* y[t] = 1 + the sum of all earlier y, which is 2^t. Invocations share each sum. */
+Test(regressions, a_shared_sum_sees_the_previous_step)
+{
+    kw_case *c = kw_case_create();
+    kw_pool *pool = c->graph->pool;
+    kw_type type = {KW_F64, kw_shape_of(pool, KW_SIZES(200))};
+    kw_value *one = kw_case_input_of(c, (kw_type){.element = KW_F64}, &(double){1});
+    kw_stage *stage = kw_stage_create(pool);
+    kw_expr t = kw_stage_add_dim(stage, KW_SEQUENTIAL, type.shape.dims[0]);
+    kw_expr k = kw_stage_add_dim(stage, KW_REDUCTION, type.shape.dims[0]);
+    kw_expr sum = kw_stage_reduce(stage, KW_X_ADD, kw_load(pool, KW_F64, 1, kw_lt(k, t), &k, 1));
+    kw_stage_store(stage, 1, &t, 1, kw_add(sum, kw_load_at(pool, &one->type, 0, &t)), NULL);
+    double powers[200] = {1};
+    for (int i = 1; i < KW_COUNT(powers); i++)
+        powers[i] = 2 * powers[i - 1];
+    kw_graph_output(c->graph, NULL,
+                    kw_graph_generic(c->graph, &one, 1, &type, 1, &stage, 1)->results.items[0]);
+    cr_expect(first_loop_ends_with_barrier(c));
+    kw_case_expect(c, NULL, powers, KW_COUNT(powers));
+}
+
+static void unroll_outermost(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
+                             kw_schedule *schedule)
+{
+    (void)state;
+    kw_schedule changed = *schedule;
+    changed.stages[0] = kw_plain_stage_schedule();
+    changed.stages[0].unroll[0] = 2;
+    if (!kw_schedule_verify(scheduler->machine, kernel, &changed))
+        *schedule = changed;
+}
+
+/* Reads the digits of a transposed matrix as one number. */
+Test(regressions, no_legal_schedule_reorders_an_ordered_fold)
+{
+    kw_case *c = kw_case_create();
+    kw_pool *pool = c->graph->pool;
+    kw_value *x = kw_case_input_of(c, (kw_type){KW_I32, kw_shape_of(pool, KW_SIZES(3, 2))},
+                                   (int32_t[]){1, 4, 2, 5, 3, 6});
+    kw_stage *stage = kw_stage_create(pool);
+    kw_expr at[2], zero = kw_number(pool, KW_I32, 0);
+    for (int d = 1; d >= 0; d--)
+        at[d] = kw_stage_add_dim(stage, KW_REDUCTION, kw_extent(x, d));
+    kw_expr next =
+        kw_add(kw_muli(kw_acc(pool, KW_I32, 0, 1), 10), kw_load_at(pool, &x->type, 0, at));
+    kw_stage_store(stage, 1, at, 0, kw_stage_fold(stage, zero, next), NULL);
+    c->options.adjust_schedule = unroll_outermost;
+    const kw_node *node =
+        kw_graph_generic(c->graph, &x, 1, &(kw_type){.element = KW_I32}, 1, &stage, 1);
+    kw_case_expect(c, node->results.items[0], KW_VALUES(123456));
 }
