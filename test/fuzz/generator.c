@@ -74,7 +74,7 @@ static kw_value *repeat(fuzz_case *c, kw_value *x, const kw_shape *shape)
 fuzz_value fuzz_source(fuzz_case *c, kw_type type, int64_t low, int64_t high)
 {
     fuzz_value x = {.bound = fmax(fabs((double)low), fabs((double)high))};
-    bool is_weight = CHANCE(c->is_network ? 80 : 55) && c->values.count;
+    bool is_weight = CHANCE(c->is_network ? 80 : 55) && (c->values.count || CHANCE(12));
     if (has_late_size(&type.shape)) {
         kw_type stock = {type.element, {1, {kw_index(c->pool, 37)}}};
         x.value = repeat(c, new_source(c, stock, low, high, is_weight), &type.shape);

@@ -2,6 +2,7 @@
 #include "trial.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -239,6 +240,8 @@ int main(int argc, char **argv)
         mmap(NULL, sizeof *f.report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (optind < argc || f.report == MAP_FAILED)
         refuse();
+    /* Memory that is read before it is written, or after it is freed, then gives wrong numbers. */
+    mallopt(M_PERTURB, 0x81);
     /* Each kernel runs once, so it does not pay PoCL to vectorise or keep it. */
     setenv("POCL_WORK_GROUP_METHOD", "loops", 0);
     setenv("POCL_KERNEL_CACHE", "0", 0);
