@@ -100,7 +100,8 @@ void fuzz_add_step(fuzz_case *c);
     X(broadcast, 2, 0) X(gather, 3, 0)    X(reduce, 7, 2)    X(argmax, 2, 0)  X(softmax, 3, 3) \
     X(normalize, 3, 3) X(matmul, 10, 10)  X(attention, 2, 2) X(conv, 12, 35)  X(pool, 4, 10)  \
     X(sort, 1, 0)      X(scan, 2, 0)      X(scatter, 2, 0)   X(branch, 1, 0)  X(loop, 1, 0)   \
-    X(remap, 4, 2)     X(window, 2, 0)    X(generic, 5, 0)   X(poison, 2, 0)  X(growth, 1, 0)
+    X(remap, 4, 2)     X(window, 2, 0)    X(generic, 5, 0)   X(poison, 2, 0)  X(growth, 1, 0) \
+    X(recurrence, 2, 0)
 /* clang-format on */
 
 #define X(name, anywhere, in_networks) fuzz_value fuzz_##name(fuzz_case *c, fuzz_value x);

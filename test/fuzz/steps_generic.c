@@ -160,3 +160,28 @@ fuzz_value fuzz_growth(fuzz_case *c, fuzz_value x)
     x.value = node ? node->results.items[0] : NULL;
     return x;
 }
+
+/* Each step along x's last dimension sums over earlier results: all of them, or as in a recurrent
+ * layer the previous step's. */
+fuzz_value fuzz_recurrence(fuzz_case *c, fuzz_value x)
+{
+    kw_type type = {KW_I32, x.value->type.shape};
+    int last = type.shape.rank - 1, time = last - (last > 0 && CHANCE(50));
+    if (last < 0 || fuzz_size(c, type.shape.dims[last]) > 200)
+        return none;
+    kw_value *input = fuzz_conform(c, x, type).value;
+    kw_stage *stage = kw_stage_create(c->pool);
+    kw_expr at[KW_MAX_RANK], from[KW_MAX_RANK];
+    for (int d = 0; d <= last; d++)
+        from[d] = at[d] =
+            kw_stage_add_dim(stage, d == time ? KW_SEQUENTIAL : KW_PARALLEL, type.shape.dims[d]);
+    from[time] = kw_subi(at[time], 1);
+    kw_expr k = from[last] = kw_stage_add_dim(stage, KW_REDUCTION, type.shape.dims[last]);
+    kw_expr earlier = kw_load(c->pool, KW_I32, 1, kw_within(from[time], at[time]), from, last + 1);
+    kw_expr factor = kw_cast(KW_I32, kw_modi(kw_add(k, at[last]), 5));
+    kw_expr sum = kw_stage_reduce(stage, KW_X_ADD, kw_mul(earlier, factor));
+    kw_stage_store(stage, 1, at, last + 1, kw_add(sum, kw_load_at(c->pool, &type, 0, at)), NULL);
+    const kw_node *node = kw_graph_generic(c->graph, &input, 1, &type, 1, &stage, 1);
+    c->work += fuzz_count(c, &type.shape) * (double)fuzz_size(c, type.shape.dims[last]);
+    return node ? fuzz_rounded(node->results.items[0], 1, 0, 0) : none;
+}
