@@ -60,6 +60,9 @@ typedef struct kw_onnx_operator {
     X(quantized)                                                                                   \
     X(resize)                                                                                      \
     X(attention)                                                                                   \
+    X(selection)                                                                                   \
+    X(signal)                                                                                      \
+    X(sampling)                                                                                    \
     X(reduction)                                                                                   \
     X(normalization)                                                                               \
     X(window)                                                                                      \

@@ -98,6 +98,39 @@ static void linear_product(kw_onnx_node *n)
                                     KW_TIES_TO_EVEN);
 }
 
+/* The real values of an input that its scale and zero point follow. */
+static kw_value *real_values(kw_onnx_node *n, int input)
+{
+    kw_value *steps = kw_remove_zero_point(n->graph, n->in[input], kw_onnx_scalar(n, input + 2));
+    return kw_onnx_need(n, kw_with_optional(n->graph, KW_X_MUL, kw_graph_cast(n->graph, steps, KW_F32),
+                                            kw_onnx_scalar(n, input + 1)));
+}
+
+static void give_quantized(kw_onnx_node *n, kw_value *y, int scale)
+{
+    y = kw_with_optional(n->graph, KW_X_DIV, y, kw_onnx_scalar(n, scale));
+    n->out[0] = kw_round_to_integer(n->graph, y, kw_onnx_scalar(n, scale + 1),
+                                    n->in[0]->type.element, KW_TIES_TO_EVEN);
+}
+
+static void linear_binary(kw_onnx_node *n)
+{
+    kw_value *a = real_values(n, 0), *b = real_values(n, 3);
+    give_quantized(n, kw_graph_binary(n->graph, (kw_scalar_op)n->variant, a, b), 6);
+}
+
+static void linear_sigmoid(kw_onnx_node *n)
+{
+    give_quantized(n, kw_graph_unary(n->graph, KW_X_SIGMOID, real_values(n, 0)), 3);
+}
+
+static void linear_global_average(kw_onnx_node *n)
+{
+    kw_onnx_check_rank(n, 0, 2, KW_MAX_RANK);
+    unsigned axes = ((1U << kw_rank(n->in[0])) - 4) >> !!kw_onnx_int(n, "channels_last", 0);
+    give_quantized(n, kw_graph_mean(n->graph, real_values(n, 0), axes), 3);
+}
+
 const kw_onnx_operator kw_onnx_quantized_operators[] = {
     {"QuantizeLinear", "NNi", quantize, 0, NULL},
     {"DequantizeLinear", "IFs", dequantize, 0, NULL},
@@ -106,5 +139,9 @@ const kw_onnx_operator kw_onnx_quantized_operators[] = {
     {"ConvInteger", "IIii", integer_product, true, NULL},
     {"QLinearMatMul", "IFSIFIFI", linear_product, false, NULL},
     {"QLinearConv", "IFSIFIFIi", linear_product, true, NULL},
+    {"com.microsoft.QLinearAdd", "IFsSFsFs", linear_binary, KW_X_ADD, NULL},
+    {"com.microsoft.QLinearMul", "IFsSFsFs", linear_binary, KW_X_MUL, NULL},
+    {"com.microsoft.QLinearSigmoid", "IFsFs", linear_sigmoid, 0, NULL},
+    {"com.microsoft.QLinearGlobalAveragePool", "IFsFs", linear_global_average, 0, NULL},
     {0},
 };

@@ -1,0 +1,182 @@
+/* Operators that sample an image at computed places. */
+#include "import/common/resample.h"
+#include "import/onnx/node.h"
+
+typedef enum border {
+    ZEROS,
+    NEAREST_EDGE,
+    REFLECTION
+} border;
+
+static kw_expr whole(kw_expr x)
+{
+    return kw_cast(KW_INDEX, kw_cast(KW_I32, x));
+}
+
+/* The weight of tap `tap` of a filter around `place`, and its position. */
+static kw_expr tap_weight(const kw_filter *filter, kw_expr place, kw_expr tap,
+                          kw_expr *out_position)
+{
+    kw_expr below = kw_unary(KW_X_FLOOR, place), step = kw_subi(tap, filter->is_cubic);
+    *out_position = kw_add(whole(below), step);
+    return kw_filter_weight(filter, kw_sub(kw_cast(place->type, step), kw_sub(place, below)));
+}
+
+static kw_expr add_taps(kw_stage *stage, int count)
+{
+    return kw_stage_add_dim(stage, KW_REDUCTION, kw_index(stage->pool, count));
+}
+
+static kw_expr reflect(kw_expr position, kw_expr size, bool corners)
+{
+    kw_expr period = kw_maxi(kw_muli(kw_subi(size, corners), 2), 1),
+            phase = kw_mod(position, period);
+    return kw_min(phase, kw_subi(kw_sub(period, phase), !corners));
+}
+
+static void grid_sample(kw_onnx_node *n)
+{
+    kw_value *x = n->in[0], *grid = n->in[1];
+    kw_onnx_check_rank(n, 0, 3, KW_MAX_RANK);
+    kw_onnx_check_rank(n, 1, kw_rank(x), kw_rank(x));
+    int rank = kw_rank(x) - 2,
+        mode = kw_onnx_choice(n, "mode", "linear|cubic|nearest|bilinear|bicubic") % 3;
+    border rule = (border)kw_onnx_choice(n, "padding_mode", "zeros|border|reflection");
+    bool corners = kw_onnx_int(n, "align_corners", 0);
+    kw_onnx_check_equal(n, kw_extent(grid, 0), kw_extent(x, 0), "batch sizes");
+    kw_onnx_check_equal(n, kw_extent(grid, rank + 1), kw_index(n->pool, rank),
+                        "numbers of coordinates");
+    kw_shape shape = x->type.shape;
+    memcpy(shape.dims + 2, grid->type.shape.dims + 1, (size_t)rank * sizeof(kw_expr));
+    kw_stage *stage = kw_stage_create(n->pool);
+    kw_expr at[KW_MAX_RANK], cell[KW_MAX_RANK];
+    kw_stage_add_dims(stage, &shape, at);
+    for (int d = 0; d <= rank; d++)
+        cell[d] = at[d + (d > 0)];
+    kw_dtype wide = x->type.element == KW_F64 ? KW_F64 : KW_F32;
+    kw_expr one = kw_number(n->pool, wide, 1), half = kw_like(one, 0.5), weight = one;
+    for (int i = 0; i < rank; i++) {
+        kw_expr size = kw_extent(x, i + 2), position;
+        cell[rank + 1] = kw_index(n->pool, rank - 1 - i);
+        kw_expr place = kw_mul(kw_add(kw_cast(wide, kw_read(grid, 1, cell)), one),
+                               kw_cast(wide, kw_subi(size, corners)));
+        place = kw_mul(corners ? place : kw_sub(place, one), half);
+        if (mode == 2)
+            position = whole(kw_unary(KW_X_ROUND, place));
+        else
+            weight = kw_mul(weight,
+                            tap_weight(&(kw_filter){.is_cubic = mode, .cubic_coefficient = -0.75},
+                                       place, add_taps(stage, 2 << mode), &position));
+        at[i + 2] = rule == ZEROS        ? position
+                    : rule == REFLECTION ? reflect(position, size, corners)
+                                         : kw_maxi(kw_min(position, kw_subi(size, 1)), 0);
+    }
+    kw_expr value = kw_load_or(n->pool, &x->type, 0, at, NULL);
+    if (mode != 2)
+        value = kw_cast(value->type,
+                        kw_stage_reduce(stage, KW_X_ADD, kw_mul(kw_cast(wide, value), weight)));
+    n->out[0] = kw_stage_result(n->graph, n->in, 2, stage, &shape, value);
+}
+
+static void affine_grid(kw_onnx_node *n)
+{
+    kw_shape size = kw_onnx_shape(n, 1, NULL, 0), shape = size;
+    kw_onnx_check(n, size.rank == 4 || size.rank == 5, "the size must have 4 or 5 elements");
+    int rank = size.rank - 2;
+    for (int i = 0; i <= rank; i++)
+        shape.dims[i + 1] = i < rank ? size.dims[i + 2] : kw_index(n->pool, rank);
+    kw_value *theta =
+        kw_onnx_need(n, kw_graph_reshape(n->graph, kw_widen(n->graph, n->in[0]),
+                                         KW_SHAPE(size.dims[0], kw_index(n->pool, rank),
+                                                  kw_index(n->pool, rank + 1))));
+    bool corners = kw_onnx_int(n, "align_corners", 0);
+    kw_expr at[KW_MAX_RANK];
+    kw_shape_vars(&shape, at);
+    kw_expr cell[] = {at[0], at[rank + 1], kw_index(n->pool, rank)}, sum = kw_read(theta, 0, cell);
+    for (int i = 0; i < rank; i++) {
+        kw_expr extent = shape.dims[i + 1];
+        kw_expr place = kw_div(kw_cast(sum->type, kw_addi(kw_muli(at[i + 1], 2), !corners)),
+                               kw_cast(sum->type, kw_maxi(kw_subi(extent, corners), 1)));
+        cell[2] = kw_index(n->pool, rank - 1 - i);
+        sum = kw_add(sum, kw_mul(kw_read(theta, 0, cell), kw_sub(place, kw_like(sum, 1))));
+    }
+    n->out[0] =
+        kw_graph_tabulate(n->graph, &theta, 1, &shape, kw_cast(n->in[0]->type.element, sum));
+}
+
+/* The start and the length of region `region` along y, for axis 0, or x. */
+static kw_expr region_span(kw_onnx_node *n, kw_expr region, int axis, kw_expr *out_start)
+{
+    bool old = n->opset < 16 ||
+               kw_onnx_choice(n, "coordinate_transformation_mode", "half_pixel|output_half_pixel");
+    kw_expr ends[2];
+    for (int i = 0; i < 2; i++) {
+        kw_expr end = kw_cast(
+            KW_F32, kw_read(n->in[1], 0, (kw_expr[]){region, kw_like(region, 2 * i + 1 - axis)}));
+        ends[i] = kw_sub(kw_mul(end, kw_like(end, kw_onnx_float(n, "spatial_scale", 1))),
+                         kw_like(end, old ? 0 : 0.5));
+    }
+    *out_start = ends[0];
+    return old ? kw_max(kw_sub(ends[1], ends[0]), kw_like(ends[0], 1)) : kw_sub(ends[1], ends[0]);
+}
+
+static void roi_align(kw_onnx_node *n)
+{
+    static const char *const names[] = {"output_height", "output_width"};
+    kw_graph *graph = n->graph;
+    kw_value *x = n->in[0];
+    kw_onnx_check_rank(n, 0, 4, 4);
+    kw_onnx_check_rank(n, 2, 1, 1);
+    kw_expr regions = kw_extent(n->in[2], 0), at[4], start;
+    n->in[1] =
+        kw_onnx_need(n, kw_graph_reshape(graph, n->in[1], KW_SHAPE(regions, kw_like(regions, 4))));
+    kw_value *images = kw_onnx_need(n, kw_graph_indices(graph, n->in[2], kw_extent(x, 0), false));
+    kw_shape shape = x->type.shape;
+    shape.dims[0] = regions;
+    for (int i = 0; i < 2; i++)
+        shape.dims[i + 2] =
+            kw_like(regions, kw_onnx_has(n, names[i]) ? (double)kw_onnx_positive(n, names[i]) : 1);
+    kw_stage *stage = kw_stage_create(n->pool);
+    kw_stage_add_dims(stage, &shape, at);
+    kw_expr one = kw_number(n->pool, KW_F32, 1), zero = kw_like(one, 0), weight = one, count = one;
+    kw_expr sampled = kw_bool(n->pool, true);
+    for (int i = 0; i < 2; i++) {
+        kw_expr bin = kw_div(region_span(n, at[0], i, &start), kw_cast(KW_F32, shape.dims[i + 2]));
+        kw_expr samples = kw_max(kw_unary(KW_X_CEIL, bin), zero), most;
+        if (kw_onnx_int(n, "sampling_ratio", 0)) {
+            most = kw_index(n->pool, kw_onnx_positive(n, "sampling_ratio"));
+            samples = kw_cast(KW_F32, most);
+        } else {
+            kw_value *all =
+                kw_graph_tabulate(graph, n->in + 1, 1, KW_SHAPE(regions), kw_cast(KW_I64, samples));
+            all = kw_with_number(graph, KW_X_MAX, kw_graph_reduce(graph, KW_X_MAX, all, 1), 1);
+            most = kw_graph_measure(graph, all, 0, 1, UINT16_MAX);
+            kw_onnx_sync(n);
+        }
+        kw_expr sample = kw_cast(KW_F32, kw_stage_add_dim(stage, KW_REDUCTION, most));
+        kw_expr size = kw_cast(KW_F32, kw_extent(x, i + 2));
+        kw_expr place = kw_add(kw_add(start, kw_mul(kw_cast(KW_F32, at[i + 2]), bin)),
+                               kw_div(kw_mul(kw_add(sample, kw_like(one, 0.5)), bin), samples));
+        kw_expr inside = kw_and(kw_le(kw_neg(one), place), kw_le(place, size));
+        kw_expr own = tap_weight(&(kw_filter){0}, kw_clamp(place, zero, kw_sub(size, one)),
+                                 add_taps(stage, 2), &at[i + 2]);
+        weight = kw_mul(weight, kw_select(inside, own, zero));
+        sampled = kw_and(sampled, kw_lt(sample, samples));
+        count = kw_mul(count, samples);
+    }
+    at[0] = kw_cast(KW_INDEX, kw_read(images, 2, at));
+    kw_scalar_op op = kw_onnx_choice(n, "mode", "avg|max") ? KW_X_MAX : KW_X_ADD;
+    kw_expr term = kw_mul(kw_cast(KW_F32, kw_load_or(n->pool, &x->type, 1, at, NULL)), weight);
+    kw_expr total =
+        kw_stage_reduce(stage, op, kw_select(sampled, term, kw_identity(n->pool, op, KW_F32)));
+    total = kw_select(kw_eq(count, zero), zero, op == KW_X_ADD ? kw_div(total, count) : total);
+    n->out[0] = kw_stage_result(graph, KW_OPERANDS(n->in[1], x, images), stage, &shape,
+                                kw_cast(x->type.element, total));
+}
+
+const kw_onnx_operator kw_onnx_sampling_operators[] = {
+    {"GridSample", "NF", grid_sample, 0, NULL},
+    {"AffineGrid", "FI", affine_grid, 0, NULL},
+    {"RoiAlign", "FSI", roi_align, 0, "computed in f32"},
+    {0},
+};
