@@ -39,7 +39,7 @@ static bool check_expectations(checking *c, kwc_session *session)
     return true;
 }
 
-/* With `function` NULL, the module's usual entry or the one that the user named. */
+/* With `function` NULL, the one that the user named, or else each of the part's. */
 static void check_function(checking *c, const kwc_call *parent, kw_bytes part, const char *function)
 {
     kwc_call call = *parent;
@@ -50,20 +50,26 @@ static void check_function(checking *c, const kwc_call *parent, kw_bytes part, c
         session.options &&
         (!function || kwc_check(&call, kw_options_set(session.options, "function", function))) &&
         kwc_load(&session, part);
-    const kw_import *import = session.model ? &session.model->import : NULL;
-    if (!function && import && import->functions.count > !!loaded) {
-        const char *only = kwc_value(parent, "function");
-        KW_EACH (name, import->functions) {
-            if (!only || !strcmp(only, *name))
-                check_function(c, parent, part, *name);
-        }
-    } else if (!kw_model_input_count(session.model) &&
+    bool is_named = kwc_value(parent, "function");
+    bool is_elsewhere = is_named && call.diag->status == KW_INVALID_ARGUMENT;
+    if (!function && !is_named && session.model && session.model->import.functions.count) {
+        KW_EACH (name, session.model->import.functions)
+            check_function(c, parent, part, *name);
+    } else if (!is_elsewhere && !kw_model_input_count(session.model) &&
                !(loaded && check_expectations(c, &session))) {
         if (function)
             kw_diag_prefix(call.diag, kw_format(call.arena, "@%s", function));
         record(c, call.diag);
     }
     kw_arena_destroy(call.arena);
+}
+
+static const char *next_line(const char *at, const char *end)
+{
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    at += at < end && *at == '\r';
+    return at + (at < end && *at == '\n');
 }
 
 /* What a line holds, without the white space around it. */
@@ -92,9 +98,9 @@ bool kwc_test_self_checking(kwc_call *call, const char *path, kw_tolerances tole
     kw_text part = {.arena = call->arena};
     bool has_code = false;
     size_t lines = 0;
-    for (const char *at = content.data, *end = at + content.size; at < end;) {
-        const char *newline = memchr(at, '\n', (size_t)(end - at)),
-                   *next = newline ? newline + 1 : end;
+    const char *at = content.data, *end = at + content.size;
+    for (at += starts_with(content, "\xef\xbb\xbf") ? 3 : 0; at < end;) {
+        const char *next = next_line(at, end);
         kw_bytes line = trimmed(at, next);
         bool splits = line.size == sizeof marker - 1 && starts_with(line, marker);
         has_code |= line.size && !starts_with(line, "//");
