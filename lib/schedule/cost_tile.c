@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-/* Rows a page apart fall in one cache set, and each row at a symbolic distance takes a register. */
+/* Rows a page apart fall in one cache set, each row at a symbolic distance takes a register, and a
+ * symbolic number of rows takes code for every remainder. */
 enum {
     MOST_ROWS = 14,
     MOST_AWKWARD_ROWS = 7,
@@ -62,7 +63,7 @@ static bool has_awkward_rows(const kw_kernel *kernel, const kw_stage *stage,
         kw_expr step = kw_stride(offset, kw_stage_var(stage, dim));
         stride = step && kw_is_const(step) ? step->value.i : KW_IRREGULAR;
     }
-    return stride == KW_IRREGULAR ||
+    return stride == KW_IRREGULAR || !kw_is_const(stage->dims[dim].extent) ||
            (stride && stride * kw_dtype_size(access->e->type) % PAGE == 0);
 }
 

@@ -3,7 +3,8 @@
 #include "schedule/nest.h"
 
 enum {
-    MAX_TAIL_VARIANTS = 3
+    MAX_TAIL_VARIANTS = 3,
+    MAX_EXACT_ROWS = 8
 };
 
 typedef struct covering {
@@ -59,8 +60,13 @@ static void cover_tail(const covering *c, kw_expr first, int64_t size)
     kw_writer *writer = c->nest->writer;
     kw_place place = kw_writer_place(writer);
     kw_expr extent = c->nest->stage->dims[c->dim].extent, rest = kw_modi(extent, size);
-    int64_t tails[KW_MAX_SAMPLES];
+    int64_t tails[KW_MAX_SAMPLES + MAX_EXACT_ROWS];
     int count = kw_is(rest, 0) ? 0 : list_tails(extent, size, tails);
+    /* Each tile of a product is a pass over its weights, so one tile takes all that is left. */
+    if (count < 0 && c->lanes == 1 && size <= MAX_EXACT_ROWS && c->nest->schedule->prefetches) {
+        for (count = 0; count + 1 < size; count++)
+            tails[count] = count + 1;
+    }
     for (int i = 0; i < count; i++) {
         kw_open_condition(writer, kw_eqi(rest, tails[i]));
         write_span(c, place,

@@ -6,21 +6,27 @@
 enum {
     MOST_PASSES = 48,
     LEAST_PANEL_BYTES = 2048,
-    LINE_BYTES = 64
+    LINE_BYTES = 64,
+    SYMBOLIC_LINES = 2 /* fetched per step when the number of passes is not known */
 };
 
-/* Numbers the tiles of the loops inside the lane dimension's. Returns how many there can be. */
-static int64_t number_passes(const kw_nest *nest, kw_expr *out_pass)
+/* Numbers the tiles of the loops inside the lane dimension's. Returns how many there are. */
+static kw_expr number_passes(const kw_nest *nest, kw_expr *out_pass)
 {
-    int64_t passes = 1;
-    *out_pass = kw_index(nest->stage->pool, 0);
-    for (int i = nest->parallel_count - 1;
-         i >= 0 && nest->parallel[i] != nest->schedule->lane_dim && passes <= MOST_PASSES; i--) {
-        int d = nest->parallel[i], unroll = nest->schedule->unroll[d];
-        *out_pass = kw_add(*out_pass, kw_muli(kw_floordivi(nest->spans[d].first, unroll), passes));
-        passes *= kw_min64(kw_ceil_div(nest->stage->dims[d].extent->high, unroll), MOST_PASSES + 1);
+    kw_expr passes = kw_index(nest->stage->pool, 1);
+    *out_pass = kw_like(passes, 0);
+    for (int i = nest->parallel_count - 1; i >= 0 && nest->parallel[i] != nest->schedule->lane_dim;
+         i--) {
+        int d = nest->parallel[i];
+        kw_expr unroll = kw_like(passes, nest->schedule->unroll[d]),
+                extent = nest->stage->dims[d].extent;
+        *out_pass = kw_add(*out_pass, kw_mul(kw_floordiv(nest->spans[d].first, unroll), passes));
+        passes = kw_mul(passes, kw_ceildiv(extent->contents & KW_HAS_SYMBOL
+                                               ? extent
+                                               : kw_like(extent, (double)extent->high),
+                                           unroll));
     }
-    return passes;
+    return kw_maxi(passes, 1);
 }
 
 static kw_expr packed_load(const kw_nest *nest)
@@ -40,8 +46,9 @@ void kw_write_prefetch(const kw_nest *nest, int steps)
     kw_expr pass, load = nest->schedule->prefetches && nest->schedule->lane_dim >= 0
                              ? packed_load(nest)
                              : NULL;
-    int64_t passes = load ? number_passes(nest, &pass) : 0, depth = 1;
-    if (passes < 1 || passes > MOST_PASSES)
+    kw_expr passes = load ? number_passes(nest, &pass) : NULL;
+    int64_t depth = 1;
+    if (!passes || passes->low > MOST_PASSES)
         return;
     kw_expr start[KW_MAX_DIMS], step = kw_like(pass, 0);
     for (int d = 0; d < stage->rank; d++) {
@@ -55,13 +62,15 @@ void kw_write_prefetch(const kw_nest *nest, int steps)
     }
     int64_t width = kw_coverage(nest->schedule, nest->schedule->lane_dim),
             line = LINE_BYTES / kw_dtype_size(load->type);
-    int64_t share = kw_ceil_div(width, passes);
+    kw_expr share = kw_ceildiv(kw_like(pass, (double)width), passes);
+    if (!kw_is_const(share))
+        share = kw_mini(share, SYMBOLIC_LINES * line);
     if (depth * width * kw_dtype_size(load->type) < LEAST_PANEL_BYTES)
         return;
     kw_expr next =
         kw_addi(kw_substitute(load->args[1], KW_X_VAR, start, stage->rank), depth * width);
-    next = kw_add(next, kw_muli(kw_add(kw_muli(pass, depth), step), share));
-    for (int64_t offset = 0; offset < share * steps; offset += line) {
+    next = kw_add(next, kw_mul(kw_add(kw_muli(pass, depth), step), share));
+    for (int64_t offset = 0; offset < kw_min64(share->high, width) * steps; offset += line) {
         kw_expr index = kw_addi(next, offset);
         kw_write_statement(nest->writer, KW_PREFETCH,
                            kw_load(stage->pool, load->type, (int)load->value.i, NULL, &index, 1));
