@@ -27,7 +27,7 @@ static double likely_error(const kw_stage *stage, const int64_t *symbols, kw_dty
 {
     double terms = 1, stored = type == KW_F16 ? 0x1p-11 : type == KW_BF16 ? 0x1p-8 : 0;
     for (int d = 0; d < stage->rank; d++) {
-        if (stage->dims[d].kind == KW_REDUCTION)
+        if (stage->dims[d].kind != KW_PARALLEL)
             terms *= (double)kw_evaluate(stage->dims[d].extent, symbols, NULL).i;
     }
     return stored + (16 + terms / 4) * (type == KW_F64 ? 0x1p-53 : 0x1p-24);

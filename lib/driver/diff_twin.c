@@ -102,11 +102,12 @@ static void nudge_stage(kw_stage *stage, int slot)
 
 bool kw_stage_is_inexact(const kw_stage *stage)
 {
-    bool is_inexact = false;
+    bool is_inexact = false, is_sequential = kw_stage_dims_of(stage, KW_SEQUENTIAL);
     kw_walk walk = {0};
     kw_stage_walk(stage, &walk);
     KW_EACH (node, walk.nodes)
-        is_inexact |= is_function(*node);
+        is_inexact |= is_function(*node) || (is_sequential && kw_is_float((*node)->type) &&
+                                             ((*node)->op == KW_X_ADD || (*node)->op == KW_X_MUL));
     for (int k = 0; k < stage->accumulator_count; k++)
         is_inexact |= is_reordered(stage, k);
     return is_inexact;
