@@ -253,6 +253,34 @@ Test(diff, follows_loops_and_updates_in_place)
     expect_no_alarm(c, kw_graph_sort(g, &x, 1, 0, less)->results.items[0], KW_VERDICT_AGREES);
 }
 
+Test(diff, the_command_prints_a_line_or_json_for_each_target)
+{
+    static const char model[] = "kernelwright-kernel 1\n"
+                                "expr const index 8 0\nexpr var index 0 1 0\nexpr const bool 1 0\n"
+                                "expr load f32 0 2 2 1\nexpr exp f32 0 1 3\n"
+                                "buffer read f32 1 0\nbuffer written f32 1 0\n"
+                                "stage 0\ndim parallel 0 0\nstore 1 4 2 1 1\ndata\n";
+    const char *kwc = KW_BINARY_DIR "/bin/kwc", *path = KW_BINARY_DIR "/test/exp.kernel";
+    kw_arena *arena = kw_arena_create();
+    kw_diag diag = {0};
+    kw_bytes text = {0}, json = {0};
+    cr_assert(
+        kw_write_file(path, (kw_bytes){model, strlen(model)}, &diag) &&
+            kw_run_program(arena, (const char *[]){kwc, "diff", path, NULL}, text, &text, &diag) &&
+            kw_run_program(arena,
+                           (const char *[]){kwc, "diff", path, "--json", "--target", "cpu", NULL},
+                           json, &json, &diag),
+        "%s", diag.message);
+    const char *lines = kw_strndup(arena, text.data, text.size);
+    cr_expect(strstr(lines, "cpu: agrees") == lines && strstr(lines, "\nopencl: agrees"), "%s",
+              lines);
+    cJSON *root = cJSON_ParseWithLength(json.data, json.size);
+    cr_expect(cJSON_IsTrue(cJSON_GetObjectItem(root, "agrees")));
+    cr_expect_eq(cJSON_GetArraySize(cJSON_GetObjectItem(root, "targets")), 1);
+    cJSON_Delete(root);
+    kw_arena_destroy(arena);
+}
+
 Test(diff, refuses_bad_calls)
 {
     kw_case *c = kw_case_create();
