@@ -82,3 +82,23 @@ Test(scale, a_chain_of_gathers)
         x = kw_graph_gather(c->graph, i % 2 ? table : x, x, 0, true);
     kw_case_check(c, x, "gathers");
 }
+
+/* Long enough to be divided among workgroups, in parts that do not come out even. */
+Test(scale, long_reductions_and_scans)
+{
+    kw_case *c = kw_case_create();
+    kw_graph *g = c->graph;
+    kw_value *x = kw_case_input(c, KW_I32, KW_SIZES(2, 20011));
+    kw_value *deep = kw_case_input(c, KW_F32, KW_SIZES(7, 2, 2503));
+    kw_value *rows = kw_case_input_of(
+        c, (kw_type){KW_I32, {2, {kw_case_extent(c, 3, false), kw_case_extent(c, 129, true)}}},
+        NULL);
+    kw_expr sum = kw_add(kw_value_arg(x, 0), kw_value_arg(x, 1));
+    kw_graph_output(g, NULL, kw_graph_reduce(g, KW_X_ADD, x, 2));
+    kw_graph_output(g, NULL, kw_graph_reduce(g, KW_X_MIN, deep, 5));
+    kw_graph_output(g, NULL, kw_graph_argmax(g, x, 1, 0));
+    kw_graph_output(g, NULL, kw_graph_argmax(g, x, 1, KW_ARGMAX_MIN | KW_ARGMAX_LAST));
+    kw_graph_output(g, NULL, kw_graph_matmul(g, x, kw_graph_move_axis(g, x, 0, 1), KW_I32));
+    kw_graph_output(g, NULL, kw_graph_scan(g, x, 1, sum));
+    kw_case_check(c, kw_graph_scan(g, rows, 1, sum), "long rows");
+}
