@@ -103,6 +103,22 @@ Test(object, reports_a_bad_index)
     kw_case_destroy(c);
 }
 
+Test(object, bounds_a_slice_whose_start_may_count_from_the_end)
+{
+    kw_case *c = kw_case_create();
+    kw_graph *g = c->graph;
+    kw_expr size = kw_case_extent(c, 5, true);
+    kw_value *x = kw_case_input_of(c, (kw_type){KW_I8, {1, {size}}}, "abcde");
+    kw_value *position = kw_case_input_of(c, (kw_type){.element = KW_I64}, &(int64_t){-2});
+    kw_expr at = kw_graph_measure(g, position, 0, INT64_MIN, INT64_MAX);
+    kw_expr start = kw_select(kw_lti(at, 0), kw_maxi(kw_add(at, size), 0), kw_min(at, size));
+    link_runner(complete(c, kw_graph_slice_axis(g, x, 0, start, kw_sub(size, start))), "cc");
+    cr_assert_eq(shell("./run 5 '<in0' '<in1' '>5:out' '>8:shape'"), 0);
+    expect_bytes(c, "shape", (kw_bytes){&(int64_t){2}, 8});
+    cr_expect_arr_eq(content_of(c, "out").data, "de", 2);
+    kw_case_destroy(c);
+}
+
 Test(object, refuses_a_size_with_no_bound)
 {
     kw_case *c = kw_case_create();

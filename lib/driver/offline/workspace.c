@@ -69,6 +69,34 @@ static kw_expr upper_bound(const planner *p, kw_expr e)
     return bound && limit ? kw_min(bound, limit) : bound ? bound : limit;
 }
 
+static kw_expr replace_one(kw_rewriter *rewriter, kw_expr e)
+{
+    const kw_expr *pair = rewriter->state;
+    return e == pair[0] ? pair[1] : NULL;
+}
+
+/* In each arm of `select(x < 0, a, b)`, clamps x to what the condition says of it. The value is the
+ * same, but a position that may count from the end now has bounds. */
+static kw_expr use_condition(kw_rewriter *rewriter, kw_expr e)
+{
+    kw_expr test = e->op == KW_X_SELECT ? e->args[0] : NULL;
+    if (!test || test->op != KW_X_LT || !kw_is(test->args[1], 0) || !kw_is_late(test))
+        return NULL;
+    kw_expr x = test->args[0], arms[2];
+    for (int i = 0; i < 2; i++) {
+        kw_expr pair[] = {x, i ? kw_maxi(x, 0) : kw_mini(x, -1)};
+        kw_rewriter clamping = {.replace = replace_one, .state = pair, .contents = KW_HAS_SYMBOL};
+        arms[i] = kw_rewrite(&clamping, kw_rewrite(rewriter, e->args[i + 1]));
+    }
+    return kw_select(test, arms[0], arms[1]);
+}
+
+static kw_expr bound_of_size(const planner *p, kw_expr size)
+{
+    kw_rewriter rewriter = {.replace = use_condition, .contents = KW_HAS_SYMBOL};
+    return upper_bound(p, kw_is_late(size) ? kw_rewrite(&rewriter, size) : size);
+}
+
 /* The size of a branch's result is at most the larger of what the branches give. */
 static void bound_symbols(void *state, const kw_step *step)
 {
@@ -77,7 +105,7 @@ static void bound_symbols(void *state, const kw_step *step)
         int s = step->symbols.items[i];
         if (kw_symbol_info(p->plan->pool, s)->is_carried)
             continue;
-        kw_expr bound = upper_bound(p, step->values.items[i]);
+        kw_expr bound = bound_of_size(p, step->values.items[i]);
         p->bounds[s] = !p->is_bound[s]         ? bound
                        : bound && p->bounds[s] ? kw_max(bound, p->bounds[s])
                                                : NULL;
@@ -111,8 +139,8 @@ static bool refuse(const planner *p, int buffer)
     kw_plan_visit(&p->plan->steps, find_first_use, &s);
     return kw_fail(p->diag, KW_UNSUPPORTED, s.location,
                    "a size here depends on tensor values and has no upper bound, but an object "
-                   "never allocates; fix dimensions with --dim, give the inputs that decide sizes "
-                   "as constants, or run the model through the library");
+                   "never allocates; fix dimensions with --dim, make the inputs that decide sizes "
+                   "constants of the model, or run the model through the library");
 }
 
 static bool find_largest(planner *p, int number)
@@ -124,7 +152,7 @@ static bool find_largest(planner *p, int number)
     /* In floating point, where it cannot overflow. */
     kw_expr bytes = kw_number(pool, KW_F64, kw_dtype_size(type->element));
     for (int d = 0; d < type->shape.rank; d++) {
-        kw_expr size = upper_bound(p, type->shape.dims[d]);
+        kw_expr size = bound_of_size(p, type->shape.dims[d]);
         if (!size)
             return refuse(p, number);
         /* Elsewhere, a size may be negative in a branch that is not taken. */
@@ -203,7 +231,7 @@ bool kw_plan_workspace(const kw_plan *plan, int threads, kw_workspace *out_works
             return false;
     }
     KW_EACH (kernel, plan->kernels) {
-        kw_expr bytes = upper_bound(&p, kernel->scratch_bytes);
+        kw_expr bytes = bound_of_size(&p, kernel->scratch_bytes);
         if (!bytes)
             return refuse(&p, -1);
         w->scratch_stride = kw_max(w->scratch_stride, bytes);
