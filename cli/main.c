@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const kwc_command *const commands[] = {
     &kwc_info_command,  &kwc_run_command,     &kwc_test_command,      &kwc_diff_command,
@@ -77,6 +78,9 @@ static bool invoke(void *state)
 
 int main(int count, char **arguments)
 {
+    /* OpenCL drivers and `--emit shared` run the system's linker, even from an empty environment.
+     */
+    setenv("PATH", "/usr/local/bin:/usr/bin:/bin", false);
     kw_diag diag = {0};
     invocation v = {{.arena = kw_arena_create(), .diag = &diag}, count - 1, arguments + 1, 0};
     if (v.call.arena)

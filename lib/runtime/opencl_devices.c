@@ -2,9 +2,11 @@
 #include "runtime/opencl_api.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MAX_PLATFORMS = 16,
@@ -27,6 +29,21 @@ static uint64_t query(cl_device_id id, cl_device_info what)
     uint64_t value = 0;
     kw_cl.GetDeviceInfo(id, what, sizeof value, &value, NULL);
     return value;
+}
+
+/* PoCL links each kernel with `ld`. Without it every call succeeds, and no kernel runs. */
+static bool has_linker(void)
+{
+    char path[PATH_MAX];
+    const char *folders = getenv("PATH");
+    while (folders && *folders) {
+        int length = (int)strcspn(folders, ":");
+        snprintf(path, sizeof path, "%.*s/ld", length, folders);
+        if (!access(path, X_OK))
+            return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
 }
 
 static void add_device(cl_platform_id platform, cl_device_id id)
@@ -59,6 +76,8 @@ static void add_device(cl_platform_id platform, cl_device_id id)
         device->unusable = "its driver does not take SPIR-V";
     else if (query(id, CL_DEVICE_ADDRESS_BITS) != 64)
         device->unusable = "its addresses are not 64 bits wide";
+    else if (device->is_cpu && strstr(device->platform, "Portable Computing") && !has_linker())
+        device->unusable = "PoCL needs the program `ld` on the PATH; install binutils, or set PATH";
     else if (!query(id, CL_DEVICE_AVAILABLE))
         device->unusable = "it is not available";
 }

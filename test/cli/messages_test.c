@@ -117,6 +117,17 @@ Test(messages, an_absent_opencl_driver)
     EXPECT_PRINTED(KWC("run", DIGITS, "--random"), 0, "probabilities: 1x10xf32");
 }
 
+/* PoCL would report success and leave the outputs unwritten. */
+Test(messages, pocl_without_a_linker)
+{
+    if (!strstr(KWC("devices").output, "Portable Computing"))
+        cr_skip_test("PoCL is not installed");
+    setenv("PATH", "/nonexistent", 1);
+    EXPECT_PRINTED(KWC("devices"), 0, "PoCL needs the program `ld`");
+    unsetenv("PATH");
+    cr_expect_null(strstr(KWC("devices").output, "PoCL needs"));
+}
+
 Test(messages, a_failed_write)
 {
     write_text("file", "");
