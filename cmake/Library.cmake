@@ -14,6 +14,11 @@ target_include_directories(kernelwright_headers INTERFACE include lib targets ji
 target_include_directories(kernelwright_headers SYSTEM INTERFACE ${KW_LLVM_INCLUDE_DIR} ${kw_generated})
 target_compile_definitions(kernelwright_headers INTERFACE _GNU_SOURCE)
 
+set(kw_verify_steps $<CONFIG:Debug>)
+if(KW_SANITIZE)
+  set(kw_verify_steps 1)
+endif()
+
 file(GLOB_RECURSE kw_sources CONFIGURE_DEPENDS lib/*.c targets/*.c jit/*.c)
 add_library(kernelwright_objects OBJECT ${kw_sources} ${kw_generated}/onnx.pb-c.c)
 target_link_libraries(kernelwright_objects PRIVATE kernelwright_headers OpenMP::OpenMP_C)
@@ -21,7 +26,7 @@ target_compile_definitions(kernelwright_objects PRIVATE
   KW_VERSION="${PROJECT_VERSION}"
   KW_TOOLCHAIN_DIR="${KW_TOOLCHAIN}"
   KW_TRANSLATOR="${KW_TRANSLATOR}"
-  KW_VERIFY_STEPS=$<OR:$<CONFIG:Debug>,$<BOOL:${KW_SANITIZE}>>)
+  KW_VERIFY_STEPS=${kw_verify_steps})
 
 set(kw_libraries ${KW_LLVM_LIBRARY} ${KW_PROTOBUF_C_LIBRARY} ${KW_CJSON_LIBRARY}
   ${OpenMP_C_FLAGS} Threads::Threads ${CMAKE_DL_LIBS} m)
