@@ -22,6 +22,39 @@ static void wrap_enumerators(kw_mlir_parser *p)
     }
 }
 
+/* Integers stand bare in a clause, and get the type that they have in generic form. */
+static const kw_mlir_attribute *parse_clause_value(kw_mlir_parser *p, const char *name)
+{
+    kw_mlir_attribute value = *kw_mlir_parse_attribute(p);
+    if (value.kind == KW_MLIR_INTEGER && !strcmp(name, "axis"))
+        value.type = kw_mlir_make_type(p, "i32");
+    bool holds_integers = value.kind == KW_MLIR_LIST;
+    for (int i = 0; holds_integers && i < value.count; i++)
+        holds_integers = value.items[i]->kind == KW_MLIR_INTEGER;
+    if (holds_integers)
+        value.type = kw_mlir_make_type(p, strcmp(name, "perms") ? "i64" : "i32");
+    return kw_mlir_make(p, value);
+}
+
+/* After MLIR 22, attributes are clauses: stride([1, 1]) acc_type(f32) nan_mode<IGNORE>. */
+static void parse_operation(kw_mlir_parser *p)
+{
+    for (kw_mlir_span word; word = kw_mlir_peek_word(p), word.start != word.end;) {
+        if (kw_mlir_peek(p, "attributes"))
+            break;
+        const char *name = kw_mlir_parse_keyword(p);
+        bool is_enumerator = kw_mlir_accept(p, "<");
+        if (!is_enumerator)
+            kw_mlir_expect(p, "(");
+        kw_mlir_add_attribute(p, name,
+                              is_enumerator ? kw_mlir_make_string(p, kw_mlir_parse_keyword(p))
+                                            : parse_clause_value(p, name));
+        kw_mlir_expect(p, is_enumerator ? ">" : ")");
+    }
+    kw_mlir_parse_format(p, "attrs : signature");
+    wrap_enumerators(p);
+}
+
 /* (%argument = %operand, ...) */
 static void parse_bindings(kw_mlir_parser *p)
 {
@@ -91,7 +124,7 @@ static void parse_variable_write(kw_mlir_parser *p)
 }
 
 const kw_mlir_syntax kw_mlir_tosa_syntax[] = {
-    {"tosa.*", "%* attrs : signature", wrap_enumerators},
+    {"tosa.*", "%*", parse_operation},
     {"tosa.yield", "%* attrs", kw_mlir_parse_operand_types},
     {"tosa.cond_if", "%", parse_if},
     {"tosa.while_loop", NULL, parse_while},
