@@ -135,6 +135,21 @@ static bool changes_scores(const kw_mlir_op *op)
                       block->argument_count == 1 && block->first->operands[0] == block->arguments);
 }
 
+/* IREE takes powers of 2 unless told otherwise, so its region and its running maximum see scores
+ * that are multiplied by this. */
+static double score_unit(const kw_mlir_op *op)
+{
+    int64_t uses_exp2 = true;
+    kw_mlir_integer(kw_mlir_field(kw_mlir_get(op, "decomposition_config"), "use_exp2"), &uses_exp2);
+    return uses_exp2 ? 1 / log(2) : 1;
+}
+
+static kw_value *times(kw_mlir_importer *m, kw_value *x, double factor)
+{
+    kw_expr element = kw_value_arg(kw_mlir_checked(m, x), 0);
+    return kw_graph_map(m->graph, &x, 1, kw_mul(element, kw_like(element, factor)));
+}
+
 /* The scaled products, put through the region and then masked. */
 static kw_value *compute_scores(const attention *a, kw_expr scale, kw_value *mask, kw_dtype type)
 {
@@ -151,9 +166,10 @@ static kw_value *compute_scores(const attention *a, kw_expr scale, kw_value *mas
             loops[d] = loops[d] ? loops[d] : kw_index(m->pool, 0);
         m->state->payload->indices = loops;
         m->state->payload->index_count = a->rank;
-        score = kw_cast(kw_mlir_dtype(m, block->arguments[0].type), score);
+        kw_expr unit = kw_like(score, score_unit(m->op));
+        score = kw_cast(kw_mlir_dtype(m, block->arguments[0].type), kw_mul(score, unit));
         kw_mlir_evaluate_region(m, &score, 1, &score, 1);
-        score = kw_cast(type, score);
+        score = kw_div(kw_cast(type, score), unit);
         m->state->payload->index_count = 0;
     }
     kw_expr masking = mask ? kw_mlir_load(m, mask, at) : NULL;
@@ -180,6 +196,7 @@ static void update_online(const attention *a, int first, kw_value *scores, kw_va
     kw_value *old[3];
     for (int k = 0; k < 3; k++)
         old[k] = kw_graph_cast(graph, arrange(a, first + k, QUERIES, k ? NOTHING : WIDTH), type);
+    old[1] = times(m, old[1], 1 / score_unit(m->op));
     unsigned keys = 1U << (kw_rank(scores) - 1);
     kw_value *peak =
         kw_mlir_checked(m, kw_graph_binary(graph, KW_X_MAX, old[1],
@@ -188,7 +205,7 @@ static void update_online(const attention *a, int first, kw_value *scores, kw_va
     kw_value *added[] = {kw_graph_matmul(graph, weights, v, type), NULL,
                          kw_graph_reduce(graph, KW_X_ADD, weights, keys)};
     for (int k = 0; k < 3; k++) {
-        kw_value *next = k == 1 ? peak
+        kw_value *next = k == 1 ? times(m, peak, score_unit(m->op))
                                 : kw_graph_binary(graph, KW_X_ADD, added[k],
                                                   kw_graph_binary(graph, KW_X_MUL, old[k], decay));
         deliver(a, first, k, next, k ? NOTHING : WIDTH);
