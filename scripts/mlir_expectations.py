@@ -24,8 +24,8 @@ PIPELINE = (
     "func.func(linalg-generalize-named-ops,empty-tensor-to-alloc-tensor),"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},"
     "convert-linalg-to-loops,scf-forall-to-for,convert-bufferization-to-memref,"
-    "expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-math-to-libm,"
-    "convert-math-to-llvm,convert-math-to-funcs,convert-to-llvm,reconcile-unrealized-casts)"
+    "expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-math-to-llvm,"
+    "convert-math-to-funcs,convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts)"
 )
 # Operations that the pipeline takes only once they are decomposed.
 DECOMPOSITIONS = """

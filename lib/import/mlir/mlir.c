@@ -115,6 +115,7 @@ static void import_entry(kw_mlir_importer *m, const kw_mlir_op *function)
     }
     KW_EACH (report, m->state->reports)
         add_report(m, report);
+    kw_mlir_sink_producers(m->state->file->arena, m->graph);
 }
 
 static bool import_file(kw_import *import, const kw_mlir_file *file)

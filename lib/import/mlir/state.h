@@ -211,6 +211,9 @@ kw_values kw_mlir_loop(kw_mlir_importer *m, kw_value *condition, const kw_values
 /* An operation's operands from `first` on, as values that a branch or a loop hands over. */
 kw_values kw_mlir_handed_over(kw_mlir_importer *m, const kw_mlir_op *op, int first);
 
+/* Moves producers into the loops that read them in slices (producers.c). */
+void kw_mlir_sink_producers(kw_arena *scratch, kw_graph *graph);
+
 /* Shared between dialects. */
 
 /* An affine expression over indices: the map's dimensions, then its symbols (affine.c). */

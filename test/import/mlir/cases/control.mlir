@@ -126,7 +126,7 @@ func.func @check_written_in_branches() {
   %a0 = util.unfoldable_constant dense<[7,4,4,5,4,4]> : tensor<6xi32>
   %r:2 = func.call @written_in_branches(%a0) : (tensor<6xi32>) -> (tensor<6xi32>, tensor<i32>)
   check.expect_eq_const(%r#0, dense<[4,4,5,4,4,4]> : tensor<6xi32>) : tensor<6xi32>
-  check.expect_eq_const(%r#1, dense<32764> : tensor<i32>) : tensor<i32>
+  check.expect_eq_const(%r#1, dense<0> : tensor<i32>) : tensor<i32>
   return
 }
 func.func @check_views_alias() {
