@@ -30,6 +30,16 @@ static kw_expr interpret(kw_expr x, int bits, bool is_unsigned)
     return is_unsigned && bits > 0 && bits < 8 * size ? kw_andi(x, (int64_t)KW_BIT(bits) - 1) : x;
 }
 
+/* The core takes arithmetic over sizes never to overflow. That holds for an index, but any other
+ * integer must wrap, as the core's unsigned types do. */
+static kw_expr made_to_wrap(kw_expr x, const kw_mlir_type *type, kw_dtype stored)
+{
+    bool is_size = x->contents == KW_HAS_SYMBOL && type->kind != KW_MLIR_TYPE_INDEX;
+    return is_size && (stored == KW_I32 || stored == KW_I64)
+               ? kw_cast(kw_integer_type(kw_dtype_size(stored), false), x)
+               : x;
+}
+
 /* An integer's low bits, as a value of `type`. */
 static kw_expr wrap(kw_mlir_importer *m, kw_expr x, const kw_mlir_type *type)
 {
@@ -39,6 +49,8 @@ static kw_expr wrap(kw_mlir_importer *m, kw_expr x, const kw_mlir_type *type)
     if (stored == KW_BOOL)
         return x->type == KW_BOOL ? x : kw_eqi(kw_andi(x, 1), 1);
     int spare = type->kind == KW_MLIR_TYPE_INTEGER ? 8 * kw_dtype_size(stored) - type->bits : 0;
+    if (kw_dtype_size(stored) < kw_dtype_size(x->type))
+        x = made_to_wrap(x, type, stored);
     return kw_shri(kw_shli(kw_cast(stored, x), spare), spare);
 }
 
@@ -91,6 +103,10 @@ static void import_integer(kw_mlir_importer *m, const kw_mlir_op *op)
     take_operands(m, op, false, x);
     if (operation < KW_X_AND || operation > KW_X_XOR)
         take_integers(m, op, m->row->code & UNSIGNED, x);
+    for (int i = 0; i < 2 && operation <= KW_X_MUL; i++) {
+        x[i] = made_to_wrap(x[i], result_type(op), x[i]->type);
+        x[!i] = kw_cast(x[i]->type, x[!i]);
+    }
     kw_expr y = operation == CEILDIV ? divide_up(x[0], x[1]) : kw_binary(operation, x[0], x[1]);
     kw_mlir_bind_element(m, 0, wrap(m, y, result_type(op)));
 }

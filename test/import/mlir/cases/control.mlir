@@ -69,6 +69,26 @@ func.func @written_in_branches(%a: tensor<6xi32>) -> (tensor<6xi32>, tensor<i32>
   return %0, %1 : tensor<6xi32>, tensor<i32>
 }
 
+func.func @counter_wraps(%a: tensor<4xi64>) -> tensor<4xi64> {
+  %large = arith.constant 1103515245 : i32
+  %wide = arith.constant 3000000000 : index
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %four = arith.constant 4 : index
+  %0 = scf.for %i = %zero to %four step %one iter_args(%t = %a) -> tensor<4xi64> {
+    %narrow = arith.index_cast %i : index to i32
+    %product = arith.muli %narrow, %large : i32
+    %x = arith.extsi %product : i32 to i64
+    %far = arith.muli %i, %wide : index
+    %cut = arith.index_cast %far : index to i32
+    %y = arith.extsi %cut : i32 to i64
+    %sum = arith.addi %x, %y : i64
+    %next = tensor.insert %sum into %t[%i] : tensor<4xi64>
+    scf.yield %next : tensor<4xi64>
+  }
+  return %0 : tensor<4xi64>
+}
+
 func.func @views_alias(%a: tensor<4x4xf32>) -> tensor<4x4xf32> {
   %m = memref.alloc() : memref<4x4xf32>
   bufferization.materialize_in_destination %a in writable %m : (tensor<4x4xf32>, memref<4x4xf32>) -> ()
@@ -127,6 +147,12 @@ func.func @check_written_in_branches() {
   %r:2 = func.call @written_in_branches(%a0) : (tensor<6xi32>) -> (tensor<6xi32>, tensor<i32>)
   check.expect_eq_const(%r#0, dense<[4,4,5,4,4,4]> : tensor<6xi32>) : tensor<6xi32>
   check.expect_eq_const(%r#1, dense<0> : tensor<i32>) : tensor<i32>
+  return
+}
+func.func @check_counter_wraps() {
+  %a0 = util.unfoldable_constant dense<[-3,-3,-4,6]> : tensor<4xi64>
+  %r:1 = func.call @counter_wraps(%a0) : (tensor<4xi64>) -> (tensor<4xi64>)
+  check.expect_eq_const(%r#0, dense<[0,-191452051,-382904102,-574356153]> : tensor<4xi64>) : tensor<4xi64>
   return
 }
 func.func @check_views_alias() {
