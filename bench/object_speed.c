@@ -59,7 +59,7 @@ static size_t bytes_of(const DLTensor *tensor)
 {
     size_t size = tensor->dtype.bits / 8;
     for (int d = 0; d < tensor->ndim; d++) {
-        require(tensor->shape[d] >= 0, "the model's shapes must be fixed");
+        require(tensor->shape[d] >= 0, "fix every dimension with --dim NAME=N");
         size *= (size_t)tensor->shape[d];
     }
     return size;
@@ -77,6 +77,23 @@ static void fill(const DLTensor *tensor)
         else
             ((char *)tensor->data)[i * width] = (char)(seed >> 31);
     }
+}
+
+/* If the library X.so came with X.weights. */
+static void pass_weights(const char *library)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%.*s.weights", (int)strlen(library) - 3, library);
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return;
+    size_t size = fseek(file, 0, SEEK_END) ? 0 : (size_t)ftell(file);
+    void *weights = allocate(size);
+    require(!fseek(file, 0, SEEK_SET) && fread(weights, 1, size, file) == size,
+            "cannot read the weights");
+    fclose(file);
+    pass((intptr_t)weights);
+    pass((intptr_t)size);
 }
 
 static void run_jit(void)
@@ -160,6 +177,7 @@ int main(int count, char **arguments)
         check(kw_context_query_output(context, i, &tensor));
         pass((intptr_t)(results[i] = allocate(bytes_of(&tensor))));
     }
+    pass_weights(arguments[2]);
     size_t workspace = ((size_t(*)(void))dlsym(library, "model_workspace_size"))();
     pass((intptr_t)allocate(workspace));
     pass((intptr_t)workspace);
