@@ -238,6 +238,25 @@ static kw_value *long_argmax(kw_case *c)
     return kw_graph_argmax(c->graph, matrix(c, 2, 17001, false), 1, 0);
 }
 
+/* y[i] = x[i][i] + the sum of x[i][j] y[j] / 100 over j < i: each step reads what the last stored.
+ */
+static kw_value *recurrence(kw_case *c)
+{
+    kw_pool *pool = c->graph->pool;
+    kw_value *x = matrix(c, 128, 128, false);
+    kw_type result = {KW_F32, kw_shape_of(pool, KW_SIZES(128))};
+    kw_stage *stage = kw_stage_create(pool);
+    kw_expr i = kw_stage_add_dim(stage, KW_SEQUENTIAL, result.shape.dims[0]);
+    kw_expr j = kw_stage_add_dim(stage, KW_REDUCTION, result.shape.dims[0]);
+    kw_expr earlier = kw_guard_loads(kw_load_at(pool, &result, 1, &j), kw_lt(j, i));
+    kw_expr sum = kw_stage_reduce(
+        stage, KW_X_ADD, kw_mul(kw_load_at(pool, &x->type, 0, (kw_expr[]){i, j}), earlier));
+    kw_stage_store(stage, 1, &i, 1,
+                   kw_add(kw_divi(sum, 100), kw_load_at(pool, &x->type, 0, (kw_expr[]){i, i})),
+                   NULL);
+    return kw_graph_generic(c->graph, &x, 1, &result, 1, &stage, 1)->results.items[0];
+}
+
 static kw_value *scatter(kw_case *c)
 {
     kw_graph *g = c->graph;
@@ -288,6 +307,7 @@ static const struct {
     SUBJECT(symbolic_scan, COOPERATES),
     SUBJECT(long_sum, COOPERATES | COALESCES),
     SUBJECT(long_argmax, COOPERATES),
+    SUBJECT(recurrence, COOPERATES | HAS_SPARES),
     SUBJECT(scatter, COALESCES),
 };
 #undef SUBJECT
