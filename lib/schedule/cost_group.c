@@ -61,7 +61,7 @@ static use describe_access(const model *m, const kw_stage *stage, const kw_acces
     u.total_bytes = u.element_bytes;
     for (int c = 0; c < u.rank; c++) {
         kw_expr subscript = e->args[c + 1];
-        bool gathers = subscript->contents & KW_HAS_LOAD;
+        bool gathers = subscript->contents & ~(KW_HAS_SYMBOL | KW_HAS_VAR);
         u.low[c] = u.high[c] = gathers ? NAN : (double)kw_evaluate(subscript, symbols, origin).i;
         u.extents[c] =
             kw_guess(m->scheduler, m->kernel->buffers.items[u.slot].type.shape.dims[c], guess);

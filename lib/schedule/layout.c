@@ -75,14 +75,14 @@ static void follow_largest_operand(const kw_scheduler *scheduler, const kw_flow 
         if (!guide || !kw_reads_var(guide, d))
             continue;
         /* Where it is not linear, as in a resize, see how far the whole dimension moves it. */
-        if (!stride && !(guide->contents & KW_HAS_LOAD)) {
+        if (!stride && !(guide->contents & ~(KW_HAS_SYMBOL | KW_HAS_VAR))) {
             int64_t point[KW_MAX_VARS] = {0};
             int64_t start = kw_evaluate(guide, scheduler->guesses[1], point).i;
             point[d] = (int64_t)kw_guess(scheduler, stage->dims[d].extent, 1) / 2;
             strides[d] =
                 fabs((double)kw_evaluate(guide, scheduler->guesses[1], point).i - (double)start) /
                 fmax((double)point[d], 1);
-        } else if (stride && !(stride->contents & (KW_HAS_LOAD | KW_HAS_VAR))) {
+        } else if (stride && !(stride->contents & ~KW_HAS_SYMBOL)) {
             strides[d] = fabs((double)kw_evaluate(stride, scheduler->guesses[1], NULL).i);
         } else {
             continue;

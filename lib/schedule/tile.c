@@ -45,7 +45,8 @@ static range image(const kw_stage *stage, const range *box, kw_expr subscript, k
             stride->value.i > 0 ? box[d].first : kw_subi(kw_add(box[d].first, box[d].size), 1);
         size = kw_add(size, kw_muli(kw_subi(box[d].size, 1), step));
     }
-    if (subscript->contents & KW_HAS_LOAD || kw_prove_nonnegative(kw_sub(size, extent)))
+    if (subscript->contents & ~(KW_HAS_SYMBOL | KW_HAS_VAR) ||
+        kw_prove_nonnegative(kw_sub(size, extent)))
         return whole(extent);
     return (range){kw_substitute(subscript, KW_X_VAR, corner, stage->rank), kw_maxi(size, 0)};
 }

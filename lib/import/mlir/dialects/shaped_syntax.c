@@ -48,6 +48,18 @@ static void parse_to_buffer(kw_mlir_parser *p)
     kw_mlir_add_result(p, kw_mlir_accept(p, "to") ? kw_mlir_parse_type(p) : type);
 }
 
+/* The initial value takes its type from the memref's, and so is not an ordinary attribute. */
+static void parse_global(kw_mlir_parser *p)
+{
+    if (kw_mlir_peek(p, "\""))
+        kw_mlir_parse_format(p, "$sym_visibility");
+    kw_mlir_parse_format(p, "[? constant $constant:unit ?] $sym_name :");
+    const kw_mlir_type *type = kw_mlir_parse_type(p);
+    if (kw_mlir_accept(p, "=") && !kw_mlir_accept(p, "uninitialized"))
+        kw_mlir_add_attribute(p, "initial_value", kw_mlir_parse_elements(p, type));
+    kw_mlir_parse_format(p, "attrs");
+}
+
 static void parse_assume_alignment(kw_mlir_parser *p)
 {
     if (kw_mlir_results_named(p))
@@ -244,6 +256,7 @@ const kw_mlir_syntax kw_mlir_shaped_syntax[] = {
     {"memref.store store", "% , % [ %* ] attrs : type", NULL},
     {"memref.copy", "% , % attrs : type to type", NULL},
     {"memref.transpose", "%", parse_transposition},
+    {"memref.global global_memref", NULL, parse_global},
     {"memref.get_global get_global_memref", "$name : result attrs", NULL},
     {"memref.assume_alignment", "% , $alignment:int attrs : type", parse_assume_alignment},
     {"memref.tensor_store tensor_store", "% , % attrs : type", NULL},

@@ -208,12 +208,13 @@ static dense *find_resource(kw_mlir_parser *p, const char *name)
     return resource;
 }
 
-static const kw_mlir_type *parse_type(kw_mlir_parser *p)
+static const kw_mlir_type *parse_type(kw_mlir_parser *p, const kw_mlir_type *implied)
 {
-    kw_mlir_expect(p, ":");
+    if (!implied)
+        kw_mlir_expect(p, ":");
     kw_mlir_next(p);
     const char *start = p->at;
-    const kw_mlir_type *type = kw_mlir_parse_type(p);
+    const kw_mlir_type *type = implied ? implied : kw_mlir_parse_type(p);
     if (kw_mlir_element_count(type) < 0 || type->rank > KW_MLIR_MAX_BRACKETS)
         kw_mlir_error_at(p, start,
                          "a constant needs a type of fixed shape and of a size that "
@@ -222,7 +223,7 @@ static const kw_mlir_type *parse_type(kw_mlir_parser *p)
     return type;
 }
 
-static const kw_mlir_attribute *parse_resource(kw_mlir_parser *p)
+static const kw_mlir_attribute *parse_resource(kw_mlir_parser *p, const kw_mlir_type *implied)
 {
     kw_mlir_expect(p, "<");
     kw_mlir_next(p);
@@ -230,13 +231,19 @@ static const kw_mlir_attribute *parse_resource(kw_mlir_parser *p)
     dense *resource = find_resource(p, kw_mlir_parse_key(p));
     resource->text = (kw_mlir_span){start, p->at};
     kw_mlir_expect(p, ">");
-    return kw_mlir_make(p, (kw_mlir_attribute){KW_MLIR_DENSE, 0, parse_type(p), .dense = resource});
+    return kw_mlir_make(
+        p, (kw_mlir_attribute){KW_MLIR_DENSE, 0, parse_type(p, implied), .dense = resource});
 }
 
 const kw_mlir_attribute *kw_mlir_parse_dense(kw_mlir_parser *p)
 {
+    return kw_mlir_parse_elements(p, NULL);
+}
+
+const kw_mlir_attribute *kw_mlir_parse_elements(kw_mlir_parser *p, const kw_mlir_type *implied)
+{
     if (kw_mlir_accept(p, "dense_resource"))
-        return parse_resource(p);
+        return parse_resource(p, implied);
     kw_mlir_expect(p, "dense");
     if (kw_mlir_next(p) != '<')
         kw_mlir_expected(p, "'<'");
@@ -249,7 +256,7 @@ const kw_mlir_attribute *kw_mlir_parse_dense(kw_mlir_parser *p)
     } else {
         d.text.end = kw_mlir_skip_group(p).end;
     }
-    const kw_mlir_type *type = parse_type(p);
+    const kw_mlir_type *type = parse_type(p, implied);
     if (!kw_mlir_element_size(type->element)) {
         d.form = UNREADABLE;
     } else if (d.form == HEX && packing_of(&d, type) == MISFIT) {

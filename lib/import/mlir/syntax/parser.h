@@ -63,6 +63,8 @@ const char *kw_mlir_parse_keyword(kw_mlir_parser *parser);
 int64_t kw_mlir_parse_integer(kw_mlir_parser *parser);
 const kw_mlir_type *kw_mlir_parse_type(kw_mlir_parser *parser);
 const kw_mlir_attribute *kw_mlir_parse_attribute(kw_mlir_parser *parser);
+/* dense<...> or dense_resource<...>; its type follows it only if none is `implied`. */
+const kw_mlir_attribute *kw_mlir_parse_elements(kw_mlir_parser *p, const kw_mlir_type *implied);
 kw_mlir_value *kw_mlir_parse_value(kw_mlir_parser *parser);
 
 /* These read something and add it to the operation. */
