@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from oracles import mlir_runner, reference_model, run
+from oracles import TOOLS, mlir_runner, reference_model, run
 from program import Program, dense, is_float
 
 import cases
@@ -63,8 +63,8 @@ def function(family: Family, era: int) -> str:
     return self_checking(family.__name__, build(family, era, era, opaque=True), expected)
 
 
-def printed(text: str, release: int, *options: str) -> str:
-    command = [f"mlir-opt-{release}", "--allow-unregistered-dialect", *options]
+def printed(text: str, printer: str, *options: str) -> str:
+    command = [printer, "--allow-unregistered-dialect", *options]
     lines = run(command, text.encode()).decode().splitlines()
     return "".join(f"{line.strip()}\n" for line in lines if line)
 
@@ -82,20 +82,27 @@ def write(name: str, how: str, text: str) -> None:
 
 
 def main() -> None:
-    for family in [*cases.FAMILIES, *cases.MODERN_FAMILIES, cases.withdrawn]:
-        text = printed(function(family, LATEST), LATEST)
+    everything = [*cases.FAMILIES, *cases.MODERN_FAMILIES, cases.withdrawn]
+    current = {family: function(family, LATEST) for family in everything}
+    with_attributes = [cases.rescaling, cases.pools, cases.movement, cases.non_finite]
+    text = printed("".join(current[family] for family in with_attributes), str(TOOLS / "tosa-opt"))
+    write("later/clauses", "as tosa-opt 2026.11 prints it", text)
+    for family in everything:
+        text = printed(current[family], f"mlir-opt-{LATEST}")
         write(f"current/{family.__name__}", f"as mlir-opt {LATEST} prints it", text)
     texts = {
         era: {family: function(family, era) for family in [*cases.FAMILIES, cases.withdrawn]}
         for era in (16, 19)
     }
     for era, functions in texts.items():
-        text = printed("".join(functions.values()), era)
+        text = printed("".join(functions.values()), f"mlir-opt-{era}")
         write(f"earlier/mlir{era}", f"as mlir-opt {era} prints it", text)
     layers = [cases.integer_contractions, cases.pools, cases.movement, cases.withdrawn]
-    text = with_plain_lists(printed("".join(texts[16][family] for family in layers), 16))
+    text = with_plain_lists(printed("".join(texts[16][family] for family in layers), "mlir-opt-16"))
     write("earlier/plain_lists", "with the lists and dictionaries of 2022", text)
-    text = printed("".join(texts[19][family] for family in layers), 19, "--mlir-print-op-generic")
+    text = printed(
+        "".join(texts[19][family] for family in layers), "mlir-opt-19", "--mlir-print-op-generic"
+    )
     write("earlier/properties", "in the generic form of 2023 and later", text)
 
 

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 from program import STORAGE, Program, Value, is_float
 
+TOOLS = Path(sys.executable).parent  # of PyPI's tosa-tools
+
 
 def run(command: Sequence[str], given: bytes = b"") -> bytes:
     done = subprocess.run(command, input=given, capture_output=True, check=False)
@@ -24,8 +26,7 @@ def run(command: Sequence[str], given: bytes = b"") -> bytes:
 
 
 def reference_model(program: Program) -> list[Any]:
-    """The checked values of a TOSA 1.0 program. The tools are those of PyPI's tosa-tools."""
-    tools = Path(sys.executable).parent
+    """The checked values of a TOSA 1.0 program."""
     names = [f"result{k}" for k in range(len(program.checked))]
     results = ", ".join(
         f'{value.type} {{tosa.tensor_name = "{name}"}}'
@@ -40,7 +41,7 @@ def reference_model(program: Program) -> list[Any]:
              {", ".join(v.type for v in program.checked)} }} }}"""
     with tempfile.TemporaryDirectory() as folder:
         options = f"tosa-flatbuffer-filename={folder}/main.tosa retain-graph-input-output-names"
-        run([f"{tools}/tosa-opt", f"--tosa-serialize={options}"], text.encode())
+        run([f"{TOOLS}/tosa-opt", f"--tosa-serialize={options}"], text.encode())
         description = {
             "tosa_file": "main.tosa",
             "ifm_name": [],
@@ -49,7 +50,7 @@ def reference_model(program: Program) -> list[Any]:
             "ofm_file": [f"{name}.npy" for name in names],
         }
         Path(folder, "test.json").write_text(json.dumps(description))
-        run([f"{tools}/tosa_reference_model", "--test_desc", f"{folder}/test.json"])
+        run([f"{TOOLS}/tosa_reference_model", "--test_desc", f"{folder}/test.json"])
         loaded = [np.load(f"{folder}/{name}.npy") for name in names]
     return [
         (data.view(STORAGE["bf16"]) if data.dtype.kind == "V" else data).reshape(value.shape)
