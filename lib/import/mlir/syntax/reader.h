@@ -38,7 +38,7 @@ typedef struct kw_mlir_draft {
 
 /* The names in sight: a stack, and a hash table of positions in it, counted from 1. */
 typedef struct kw_mlir_scope {
-    struct kw_mlir_binding *bindings;
+    char **bindings;
     uint32_t *slots;
     uint32_t count, slot_count;
     uint32_t visible, local; /* the first of the function, and of the region */
