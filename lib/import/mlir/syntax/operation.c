@@ -289,8 +289,9 @@ static void parse_custom(kw_mlir_parser *p, kw_mlir_draft *draft)
         kw_mlir_expected(p, "an operation");
     draft->name = kw_mlir_modern_name(kw_mlir_parse_keyword(p));
     const kw_mlir_syntax *syntax = kw_mlir_find_syntax(p, draft->name);
-    if (!syntax && !p->depth && !strchr(draft->name, '.'))
-        kw_mlir_error_at(p, word.start, "expected an operation, such as func.func or module");
+    if (!syntax && !strchr(draft->name, '.'))
+        kw_mlir_error_at(p, word.start,
+                         "expected an operation, as dialect.name, but found '%.100s'", draft->name);
     if (!syntax)
         kw_mlir_parse_opaque(p);
     if (syntax && syntax->format)

@@ -14,7 +14,8 @@ typedef struct binding {
 static char *pack(kw_mlir_parser *p, binding bound)
 {
     const kw_mlir_op *op = kw_mlir_definition(bound.value);
-    return op && op->at == bound.name ? (char *)bound.value : (char *)KW_CLONE(p->scratch, &bound, 1) + 1;
+    return op && op->at == bound.name ? (char *)bound.value
+                                      : (char *)KW_CLONE(p->scratch, &bound, 1) + 1;
 }
 
 static binding binding_at(const kw_mlir_scope *scope, uint32_t position)

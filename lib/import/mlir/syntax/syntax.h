@@ -129,9 +129,6 @@ bool kw_mlir_real(const kw_mlir_attribute *attribute, double *out_value); /* or 
 bool kw_mlir_integers(kw_arena *arena, const kw_mlir_attribute *attribute,
                       const int64_t **out_values, int *out_count);
 
-bool kw_mlir_attributes_equal(kw_arena *arena, const kw_mlir_attribute *a,
-                              const kw_mlir_attribute *b);
-
 /* Dense attributes are checked when the file is read, and decoded only on request. */
 
 /* The bytes of a decoded element: 1 for i1 and i4, 8 for i48 and index, two floats for a complex

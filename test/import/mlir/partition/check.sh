@@ -56,8 +56,9 @@ same_results() {
     grep -q 'call @main__part_0' "$scratch/parts.mlir"
     before=$("$kwc" run "$cases/tosa-partition-run.mlir")
     after=$("$kwc" run "$scratch/parts.mlir")
-    echo "$after" | head -3
-    [[ $before == "$after" && $after == *5*10*8*18*-0.399353* ]]
+    echo "$after"
+    [[ $before == "$after" && $after =~ 5x10x8x18xf32[^-]*(-[0-9.]+) ]]
+    [[ $(LC_ALL=C printf %.6f "${BASH_REMATCH[1]}") == -0.399353 ]]
 }
 
 case $suite in

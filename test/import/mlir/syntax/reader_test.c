@@ -251,7 +251,7 @@ Test(reader, points_at_the_fault)
         {"#a = {x = 1, x = 2}", "names an attribute twice"},
         {"#a = #b", "#b is not defined"},
         {"#a = affine_map<(d0) -> (d1)>", "one of the map's dimensions"},
-        {"hello there", "expected an operation"},
+        {"func.func @f() { retrun }", "expected an operation"},
     };
     for (int c = 0; c < KW_COUNT(cases); c++)
         expect_error(cases[c][0], cases[c][1]);
