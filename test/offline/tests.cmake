@@ -1,6 +1,8 @@
 add_dependencies(test_offline kernelwright_runtime opencl_host)
-target_compile_definitions(test_offline PRIVATE
-  KW_SANITIZER_FLAGS="$<$<BOOL:${KW_SANITIZE}>:-fsanitize=${KW_SANITIZE}>")
+if(KW_SANITIZE)
+  set(kw_sanitizer_flags -fsanitize=${KW_SANITIZE})
+endif()
+target_compile_definitions(test_offline PRIVATE KW_SANITIZER_FLAGS="${kw_sanitizer_flags}")
 
 kw_add_test(offline_classifier classifier)
 set_tests_properties(offline_classifier PROPERTIES PASS_REGULAR_EXPRESSION "^2 ")
