@@ -4,7 +4,9 @@
 
 kw_counted_loop kw_loop_begin(kw_graph *graph)
 {
-    kw_counted_loop loop = {.graph = graph, .body = kw_graph_region(graph)};
+    kw_counted_loop loop = {.graph = graph,
+                            .body = kw_graph_region(graph),
+                            .first_inner_symbol = kw_symbol_count(graph->pool)};
     loop.trip = kw_loop_carry(&loop, kw_graph_scalar(graph, kw_number(graph->pool, KW_I64, 0)), 0);
     loop.next.items[0] = kw_with_number(loop.body, KW_X_ADD, loop.trip, 1);
     return loop;
@@ -24,6 +26,17 @@ kw_value *kw_loop_carry(kw_counted_loop *loop, kw_value *initial, unsigned varyi
     return kw_graph_input(loop->body, NULL, type);
 }
 
+static bool is_decided_inside(const kw_counted_loop *loop, kw_expr size)
+{
+    kw_walk walk = {.arena = loop->graph->arena, .contents = KW_HAS_SYMBOL};
+    kw_walk_add(&walk, size);
+    KW_EACH (e, walk.nodes) {
+        if ((*e)->op == KW_X_SYMBOL && (*e)->value.i >= loop->first_inner_symbol)
+            return true;
+    }
+    return false;
+}
+
 void kw_loop_collect(kw_counted_loop *loop, kw_value *slice, kw_expr count, kw_value *position)
 {
     kw_graph *body = loop->body;
@@ -31,9 +44,24 @@ void kw_loop_collect(kw_counted_loop *loop, kw_value *slice, kw_expr count, kw_v
         return;
     kw_shape shape = slice->type.shape;
     shape.dims[0] = count ? count : kw_index(body->pool, 0);
+    unsigned varying = !count;
+    for (int d = 1; d < shape.rank; d++) {
+        if (!is_decided_inside(loop, shape.dims[d]))
+            continue;
+        if (count)
+            kw_graph_fail(body, KW_UNSUPPORTED, "a scan output's shape is decided inside the loop");
+        varying |= 1U << d;
+        shape.dims[d] = kw_index(body->pool, 0);
+    }
     kw_value *zeros =
         kw_graph_fill(loop->graph, &shape, kw_number(body->pool, slice->type.element, 0));
-    kw_value *stack = kw_loop_carry(loop, zeros, !count);
+    kw_value *stack = kw_loop_carry(loop, zeros, varying);
+    if (!stack)
+        return;
+    /* Before the first trip the stack is empty, so it takes any sizes. */
+    shape = slice->type.shape;
+    shape.dims[0] = kw_extent(stack, 0);
+    stack = kw_graph_reshape(body, stack, &shape);
     kw_expr at[KW_MAX_RANK] = {0};
     kw_shape_vars(&slice->type.shape, at);
     at[0] = kw_cast(KW_INDEX, kw_read(position, 2, at));

@@ -9,6 +9,7 @@ typedef struct kw_counted_loop {
     kw_graph *graph, *body;
     kw_value *trip; /* an i64 scalar in the body */
     kw_values initial, next;
+    int first_inner_symbol;
 } kw_counted_loop;
 
 kw_counted_loop kw_loop_begin(kw_graph *graph);
@@ -18,7 +19,8 @@ kw_counted_loop kw_loop_begin(kw_graph *graph);
 kw_value *kw_loop_carry(kw_counted_loop *loop, kw_value *initial, unsigned varying);
 
 /* Carries a stack of `count` slices, in which each trip puts `slice` at `position`, an i64 scalar.
- * With a NULL count, each trip appends its slice. */
+ * With a NULL count, each trip appends its slice, whose sizes may then come from inside the loop.
+ */
 void kw_loop_collect(kw_counted_loop *loop, kw_value *slice, kw_expr count, kw_value *position);
 
 /* Runs at most `limit` trips, and only while the condition, `first` and then the body's `again`,

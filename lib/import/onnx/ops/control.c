@@ -69,18 +69,6 @@ static void branch(kw_onnx_node *n)
         n->out[i] = node->results.items[i];
 }
 
-/* A stack is made before the loop, so its sizes cannot come from inside. */
-static void check_stackable(kw_onnx_node *n, const kw_value *slice, int first_inner_symbol)
-{
-    kw_walk walk = {.arena = n->arena, .contents = KW_HAS_SYMBOL};
-    for (int d = 0; d < kw_rank(slice); d++)
-        kw_walk_add(&walk, kw_extent(slice, d));
-    KW_EACH (e, walk.nodes) {
-        if ((*e)->op == KW_X_SYMBOL && (*e)->value.i >= first_inner_symbol)
-            kw_onnx_fail(n, KW_UNSUPPORTED, "a scan output's shape is decided inside the loop");
-    }
-}
-
 /* Notes the axes along which a carried value changes its size. Returns whether any is new. */
 static bool note_varying(kw_onnx_node *n, const kw_value *before, const kw_value *after,
                          unsigned *varying)
@@ -95,7 +83,7 @@ static bool note_varying(kw_onnx_node *n, const kw_value *before, const kw_value
 
 static void loop(kw_onnx_node *n)
 {
-    int carried = (int)kw_max64(n->input_count - 2, 0), symbols = kw_symbol_count(n->pool);
+    int carried = (int)kw_max64(n->input_count - 2, 0);
     int count = (int)kw_max64(n->output_count, carried);
     const Onnx__GraphProto *proto = subgraph(n, "body", carried + 2, count + 1);
     kw_value *limit = kw_graph_cast(n->graph, kw_onnx_scalar(n, 0), KW_I64);
@@ -120,10 +108,8 @@ static void loop(kw_onnx_node *n)
             widened |= note_varying(n, inputs[k + 2], outputs[k + 1], &varying[k]);
         }
     } while (widened);
-    for (int k = carried; k < count; k++) {
-        check_stackable(n, outputs[k + 1], symbols);
+    for (int k = carried; k < count; k++)
         kw_loop_collect(&l, outputs[k + 1], NULL, l.trip);
-    }
     kw_node *node =
         kw_loop_end(&l, limit, first, kw_graph_reshape(l.body, outputs[0], &(kw_shape){0}));
     for (int k = 0; node && k < n->output_count; k++)
@@ -143,11 +129,10 @@ static void scan(kw_onnx_node *n)
     int states = n->input_count - (int)kw_onnx_positive(n, "num_scan_inputs");
     kw_onnx_check(n, states >= 0 && n->output_count >= states, "inputs or outputs are missing");
     const Onnx__GraphProto *proto = subgraph(n, "body", n->input_count, n->output_count);
-    int symbols = kw_symbol_count(n->pool);
     kw_counted_loop l = kw_loop_begin(n->graph);
     kw_value **inputs = KW_ARRAY(n->arena, kw_value *, n->input_count);
     for (int k = 0; k < states; k++)
-        inputs[k] = kw_loop_carry(&l, n->in[k], 0);
+        inputs[k] = kw_loop_carry(&l, kw_onnx_need(n, n->in[k]), 0);
     kw_expr trips = NULL;
     for (int k = states; k < n->input_count; k++) {
         kw_value *x = kw_onnx_need(n, n->in[k]);
@@ -163,7 +148,6 @@ static void scan(kw_onnx_node *n)
     for (int k = 0; k < states; k++)
         l.next.items[k + 1] = outputs[k];
     for (int k = states; k < n->output_count; k++) {
-        check_stackable(n, outputs[k], symbols);
         bool reversed = setting(n, "scan_output_directions", k - states);
         kw_loop_collect(&l, outputs[k], trips, kw_loop_position(&l, trips, reversed));
     }
@@ -180,8 +164,8 @@ static void scan(kw_onnx_node *n)
 const kw_onnx_operator kw_onnx_control_operators[] = {
     {"If", "B", branch, 0,
      "branches of equal rank; if they differ and shapes decide, the first must be the one taken"},
-    {"Loop", "iba*", loop, 0,
-     "carried values keep their rank; scan outputs' shapes are known before"},
-    {"Scan", "Aa*", scan, 0, "opset 9 and later"},
+    {"Loop", "iba*", loop, 0, "carried values keep their rank"},
+    {"Scan", "aa*", scan, 0,
+     "opset 9 and later; the shapes of scan outputs do not depend on values"},
     {0},
 };

@@ -102,8 +102,9 @@ static void linear_product(kw_onnx_node *n)
 static kw_value *real_values(kw_onnx_node *n, int input)
 {
     kw_value *steps = kw_remove_zero_point(n->graph, n->in[input], kw_onnx_scalar(n, input + 2));
-    return kw_onnx_need(n, kw_with_optional(n->graph, KW_X_MUL, kw_graph_cast(n->graph, steps, KW_F32),
-                                            kw_onnx_scalar(n, input + 1)));
+    return kw_onnx_need(n,
+                        kw_with_optional(n->graph, KW_X_MUL, kw_graph_cast(n->graph, steps, KW_F32),
+                                         kw_onnx_scalar(n, input + 1)));
 }
 
 static void give_quantized(kw_onnx_node *n, kw_value *y, int scale)

@@ -1,6 +1,6 @@
 /* Operators that sample an image at computed places. */
 #include "import/common/resample.h"
-#include "import/onnx/node.h"
+#include "import/onnx/ops/window.h"
 
 typedef enum border {
     ZEROS,
@@ -174,9 +174,65 @@ static void roi_align(kw_onnx_node *n)
                                 kw_cast(x->type.element, total));
 }
 
+/* Samples every tap of every window, and then multiplies by the weights. */
+static void deformable_conv(kw_onnx_node *n)
+{
+    kw_graph *graph = n->graph;
+    for (int i = 0; i < 3; i++)
+        kw_onnx_check_rank(n, i, 4, 4);
+    kw_value *x = n->in[0], *weights = n->in[1];
+    kw_window window = kw_onnx_window(n, 2, weights->type.shape.dims + 2);
+    kw_expr batch = kw_extent(x, 0), area = kw_extent_product(weights, 2, 4), at[5];
+    kw_expr sets =
+        kw_index(n->pool, kw_onnx_has(n, "offset_group") ? kw_onnx_positive(n, "offset_group") : 1);
+    kw_expr groups = kw_index(n->pool, kw_onnx_has(n, "group") ? kw_onnx_positive(n, "group") : 1);
+    kw_expr rows = kw_window_steps(&window.axes[0], kw_extent(x, 2));
+    kw_expr columns = kw_window_steps(&window.axes[1], kw_extent(x, 3));
+    kw_expr members = kw_floordiv(kw_extent(x, 1), sets);
+    kw_onnx_check_equal(n, kw_mul(members, sets), kw_extent(x, 1),
+                        "the channels and their offset groups");
+    kw_expr one = kw_number(n->pool, kw_compute_type(x->type.element), 1);
+    const kw_shape *masked = KW_SHAPE(batch, kw_mul(sets, area), rows, columns);
+    kw_value *mask = kw_onnx_need(n, n->in[4] ? kw_graph_reshape(graph, n->in[4], masked)
+                                              : kw_graph_fill(graph, masked, one));
+    kw_value *offsets = kw_onnx_need(
+        n, kw_graph_reshape(graph, n->in[2],
+                            KW_SHAPE(batch, kw_muli(masked->dims[1], 2), rows, columns)));
+    const kw_shape *shape = KW_SHAPE(batch, kw_extent(x, 1), area, rows, columns);
+    kw_stage *stage = kw_stage_create(n->pool);
+    kw_stage_add_dims(stage, shape, at);
+    kw_expr tap = kw_add(kw_mul(kw_floordiv(at[1], members), area), at[2]),
+            from[4] = {at[0], at[1]};
+    kw_expr weight = kw_cast(one->type, kw_read(mask, 2, (kw_expr[]){at[0], tap, at[3], at[4]}));
+    for (int i = 0; i < 2; i++) {
+        const struct kw_window_axis *axis = &window.axes[i];
+        kw_expr step = kw_binary(i ? KW_X_MOD : KW_X_FLOORDIV, at[2], window.axes[1].size);
+        kw_expr base = kw_add(kw_muli(at[3 + i], axis->stride), kw_muli(step, axis->dilation));
+        kw_expr shift =
+            kw_read(offsets, 1, (kw_expr[]){at[0], kw_addi(kw_muli(tap, 2), i), at[3], at[4]});
+        kw_expr place =
+            kw_add(kw_cast(one->type, kw_sub(base, axis->before)), kw_cast(one->type, shift));
+        weight =
+            kw_mul(weight, tap_weight(&(kw_filter){0}, place, add_taps(stage, 2), &from[i + 2]));
+    }
+    kw_expr term = kw_mul(kw_cast(one->type, kw_load_or(n->pool, &x->type, 0, from, NULL)), weight);
+    kw_value *samples = kw_stage_result(graph, KW_OPERANDS(x, offsets, mask), stage, shape,
+                                        kw_stage_reduce(stage, KW_X_ADD, term));
+    kw_expr depth = kw_extent_product(weights, 1, 4), outputs = kw_extent(weights, 0);
+    kw_value *y = kw_graph_matmul(
+        graph,
+        kw_graph_reshape(graph, weights, KW_SHAPE(groups, kw_floordiv(outputs, groups), depth)),
+        kw_graph_reshape(graph, samples, KW_SHAPE(batch, groups, depth, kw_mul(rows, columns))),
+        one->type);
+    y = kw_graph_reshape(graph, y, KW_SHAPE(batch, outputs, rows, columns));
+    y = kw_with_optional(graph, KW_X_ADD, y, kw_align_at(graph, n->in[3], 1, 4));
+    n->out[0] = kw_graph_cast(graph, y, x->type.element);
+}
+
 const kw_onnx_operator kw_onnx_sampling_operators[] = {
     {"GridSample", "NF", grid_sample, 0, NULL},
     {"AffineGrid", "FI", affine_grid, 0, NULL},
     {"RoiAlign", "FSI", roi_align, 0, "computed in f32"},
+    {"DeformConv", "FSSss", deformable_conv, 0, "two spatial dimensions"},
     {0},
 };

@@ -92,6 +92,31 @@ static void convolve(kw_onnx_node *n)
     n->out[0] = kw_onnx_convolve(n, n->in[0], n->in[1], n->in[2], n->in[0]->type.element);
 }
 
+static void convolve_causally(kw_onnx_node *n)
+{
+    kw_onnx_check_rank(n, 0, 3, 3);
+    kw_onnx_check_rank(n, 1, 3, 3);
+    kw_onnx_check_rank(n, 2, 1, 1);
+    kw_graph *graph = n->graph;
+    kw_value *x = n->in[0], *past = n->in[3];
+    kw_expr channels = kw_extent(x, 1), kept = kw_subi(kw_extent(n->in[1], 2), 1);
+    if (!kw_is_const(channels))
+        kw_onnx_fail(n, KW_UNSUPPORTED, "the number of channels must be fixed");
+    kw_dtype type = x->type.element;
+    const kw_shape *state = KW_SHAPE(kw_extent(x, 0), channels, kept);
+    past = past ? kw_graph_reshape(graph, past, state)
+                : kw_graph_fill(graph, state, kw_number(n->pool, type, 0));
+    kw_value *joined = kw_onnx_need(n, kw_graph_concat(graph, KW_OPERANDS(past, x), 2));
+    kw_window window = kw_window_of(n->pool, 1);
+    kw_value *y = kw_graph_conv(graph, channels_last(n, joined), channels_last(n, n->in[1]),
+                                &window, channels->value.i, kw_compute_type(type));
+    y = kw_with_optional(graph, KW_X_ADD, y, n->in[2]);
+    if (kw_onnx_choice(n, "activation", "none|silu|swish"))
+        y = kw_graph_binary(graph, KW_X_MUL, y, kw_graph_unary(graph, KW_X_SIGMOID, y));
+    n->out[0] = channels_first(n, kw_graph_cast(graph, y, type));
+    n->out[1] = kw_graph_slice_axis(graph, joined, 2, kw_extent(x, 2), kept);
+}
+
 /* The extent that the windows at `count` positions cover. */
 static kw_expr covered(const struct kw_window_axis *axis, kw_expr count)
 {
@@ -288,6 +313,7 @@ const kw_onnx_operator kw_onnx_window_operators[] = {
     {"Conv", "FSs", convolve, 0, NULL},
     {"ConvTranspose", "FSs", convolve_transposed, 0,
      "unless the stride divides the window, an infinite input gives NaN beside its window"},
+    {"CausalConvWithState", "FSss", convolve_causally, 0, "a fixed number of channels"},
     {"MaxPool", "N", max_pool, 0, NULL},
     {"AveragePool", "F", average_pool, 0, NULL},
     {"LpPool", "F", norm_pool, false, NULL},
