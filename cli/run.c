@@ -10,24 +10,40 @@ enum {
     SHOWN_VALUES = 16
 };
 
+static bool is_printed_by_model(const kw_model *model, int output)
+{
+    KW_EACH (expectation, model->import.expectations) {
+        if (expectation->expected < 0 && expectation->actual == output)
+            return true;
+    }
+    return false;
+}
+
 /* The expected values of a self-checking model are outputs too, but not results. */
 static bool is_shown(const kw_model *model, int output)
 {
     bool is_compared = false;
-    KW_EACH (expectation, model->import.expectations) {
-        if (expectation->expected < 0 && expectation->actual == output)
-            return true;
+    KW_EACH (expectation, model->import.expectations)
         is_compared |= expectation->expected == output;
-    }
-    return !is_compared;
+    return !is_compared || is_printed_by_model(model, output);
 }
 
-static void print_text(kw_arena *arena, const char *name, const DLTensor *tensor)
+/* What a model prints itself has the sizes and the six digits that MLIR's runner shows. */
+static void print_text(kw_arena *arena, const char *name, const DLTensor *tensor, bool as_runner)
 {
     int64_t count = kw_tensor_count(tensor);
-    printf("%s: %s = [", name, kwc_type_text(arena, tensor));
-    for (int64_t i = 0; i < kw_min64(count, SHOWN_VALUES); i++)
-        printf("%s%s", i ? ", " : "", kwc_element_text(arena, tensor, i));
+    kw_dtype type = kwc_element_type(tensor);
+    printf("%s: %s", name, kwc_type_text(arena, tensor));
+    for (int d = 0; as_runner && d < tensor->ndim; d++)
+        printf("%s%" PRId64 "%s", d ? ", " : " sizes = [", tensor->shape[d],
+               d + 1 == tensor->ndim ? "] data" : "");
+    printf(" = [");
+    for (int64_t i = 0; i < kw_min64(count, SHOWN_VALUES); i++) {
+        if (as_runner && kw_is_float(type))
+            printf("%s%g", i ? ", " : "", kw_scalar_load(type, kw_tensor_data(tensor), i).f);
+        else
+            printf("%s%s", i ? ", " : "", kwc_element_text(arena, tensor, i));
+    }
     printf("%s]\n", count > SHOWN_VALUES ? ", ..." : "");
 }
 
@@ -62,7 +78,7 @@ static void print_outputs(const kwc_session *session, const DLTensor *outputs)
         if (as_json && is_shown(session->model, i))
             print_json(&json, call->arena, name, &outputs[i]);
         else if (is_shown(session->model, i))
-            print_text(call->arena, name, &outputs[i]);
+            print_text(call->arena, name, &outputs[i], is_printed_by_model(session->model, i));
     }
     if (as_json) {
         kwc_json_close(&json, ']');
