@@ -76,7 +76,8 @@ static bool begin(draft *d, int number)
         snprintf(d->path, sizeof d->path, "%s", file->path);
     const char *slash = strrchr(d->path, '/');
     int length = slash ? (int)(slash - d->path) + 1 : 0;
-    snprintf(d->temporary, sizeof d->temporary, "%.*s.", length, d->path);
+    memmove(d->temporary, d->path, (size_t)length);
+    memcpy(d->temporary + length, ".", sizeof ".");
     d->descriptor = access("/proc/self/fd", X_OK)
                         ? -1
                         : open(d->temporary, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode_of(d));
