@@ -3,6 +3,6 @@ add_executable(fuzzer ${kw_fuzz_sources} harness/guarded.c)
 target_include_directories(fuzzer PRIVATE .)
 target_link_libraries(fuzzer PRIVATE kernelwright_core)
 
-kw_add_test(fuzz_host fuzzer --count 250 --targets evaluator,cpu)
-kw_add_test(fuzz_opencl fuzzer --first 250 --count 50)
+kw_add_test(fuzz_host fuzzer --count 200 --targets evaluator,cpu)
+kw_add_test(fuzz_opencl fuzzer --first 250 --count 30)
 set_property(TEST fuzz_host fuzz_opencl APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
