@@ -172,11 +172,10 @@ static void build(kw_onnx_node *n, const kw_onnx_operator *row)
 {
     if (setjmp(n->unwind))
         return;
-    int refusals = n->scope->importer->refusals;
     n->variant = row->variant;
     kw_onnx_check_inputs(n, row->inputs);
     row->build(n);
-    for (int i = 0; i < n->output_count && refusals == n->scope->importer->refusals; i++) {
+    for (int i = 0; i < n->output_count && !n->scope->importer->refusals; i++) {
         if (!n->out[i] && kw_onnx_wants(n, i))
             kw_onnx_fail(n, KW_UNSUPPORTED, "output %d is not supported", i);
     }

@@ -1,4 +1,5 @@
 /* Attention and rotary embeddings. */
+#include "import/common/loop.h"
 #include "import/onnx/node.h"
 
 #include <math.h>
@@ -117,6 +118,62 @@ static void attention(kw_onnx_node *n)
     join_heads(n, kw_graph_matmul(graph, scores[3], v, wide));
 }
 
+/* One step of a [batch, length, heads * rows * size] input, as [batch, heads, rows, size]. */
+static kw_value *step_of(kw_onnx_node *n, kw_counted_loop *loop, int input, kw_expr heads,
+                         kw_expr rows)
+{
+    kw_onnx_check_rank(n, input, 3, 3);
+    kw_value *x = kw_onnx_need(n, kw_widen(n->graph, n->in[input]));
+    kw_onnx_check_equal(n, kw_extent(x, 1), kw_extent(n->in[0], 1), "lengths");
+    kw_expr size = kw_floordiv(kw_extent(x, 2), kw_mul(heads, rows));
+    return kw_onnx_need(n, kw_graph_reshape(loop->body, kw_loop_slice(loop, x, 1, loop->trip),
+                                            KW_SHAPE(kw_extent(x, 0), heads, rows, size)));
+}
+
+static void linear_attention(kw_onnx_node *n)
+{
+    kw_graph *graph = n->graph;
+    int rule = kw_onnx_choice(n, "update_rule", "gated_delta|gated|delta|linear");
+    kw_expr heads = kw_index(n->pool, kw_onnx_positive(n, "kv_num_heads")), one = kw_like(heads, 1);
+    kw_expr group = kw_floordiv(kw_index(n->pool, kw_onnx_positive(n, "q_num_heads")), heads);
+    kw_counted_loop loop = kw_loop_begin(graph);
+    kw_graph *body = loop.body;
+    kw_value *q = step_of(n, &loop, 0, heads, group), *k = step_of(n, &loop, 1, heads, one);
+    kw_value *v = step_of(n, &loop, 2, heads, one);
+    kw_dtype wide = q->type.element, type = n->in[0]->type.element;
+    kw_expr batch = kw_extent(q, 0), length = kw_extent(n->in[0], 1);
+    const kw_shape *shape = KW_SHAPE(batch, heads, kw_extent(k, 3), kw_extent(v, 3));
+    kw_value *state = kw_loop_carry(
+        &loop,
+        n->in[3] ? kw_graph_reshape(graph, kw_graph_cast(graph, n->in[3], wide), shape)
+                 : kw_graph_fill(graph, shape, kw_number(n->pool, wide, 0)),
+        0);
+    if (rule < 2) {
+        kw_value *decay = kw_graph_unary(body, KW_X_EXP, step_of(n, &loop, 4, heads, one));
+        state = kw_with_optional(body, KW_X_MUL, state, kw_graph_move_axis(body, decay, 3, 2));
+    }
+    if (rule % 2 == 0) {
+        kw_onnx_check_rank(n, 5, 3, 3);
+        kw_value *rate = step_of(n, &loop, 5, kw_extent(kw_onnx_need(n, n->in[5]), 2), one);
+        v = kw_graph_binary(body, KW_X_SUB, v, kw_graph_matmul(body, k, state, wide));
+        v = kw_with_optional(body, KW_X_MUL, v, rate);
+    }
+    kw_value *written = kw_graph_binary(body, KW_X_MUL, kw_graph_move_axis(body, k, 3, 2), v);
+    state = loop.next.items[1] = kw_graph_binary(body, KW_X_ADD, state, written);
+    kw_expr scale = kw_number(n->pool, wide, kw_onnx_float(n, "scale", 0));
+    if (scale->value.f == 0)
+        scale = kw_div(kw_like(scale, 1), kw_unary(KW_X_SQRT, kw_cast(wide, kw_extent(q, 3))));
+    kw_value *y = kw_graph_map(body, KW_OPERANDS(kw_graph_matmul(body, q, state, wide)),
+                               kw_cast(type, kw_mul(kw_value_arg(q, 0), scale)));
+    y = kw_graph_reshape(body, y, KW_SHAPE(batch, kw_mul(kw_mul(heads, group), shape->dims[3])));
+    kw_loop_collect(&loop, y, length, loop.trip);
+    kw_node *node = kw_loop_end(&loop, kw_graph_scalar(graph, kw_cast(KW_I64, length)), NULL, NULL);
+    kw_onnx_sync(n);
+    n->out[0] = kw_graph_move_axis(graph, node->results.items[2], 0, 1);
+    n->out[1] =
+        kw_graph_cast(graph, node->results.items[1], n->in[3] ? n->in[3]->type.element : type);
+}
+
 static void rotary_embedding(kw_onnx_node *n)
 {
     kw_graph *graph = n->graph;
@@ -154,6 +211,7 @@ static void rotary_embedding(kw_onnx_node *n)
 
 const kw_onnx_operator kw_onnx_attention_operators[] = {
     {"Attention", "FSFasfi", attention, 0, "the softmax is in f32, or f64 for f64"},
+    {"LinearAttention", "FSSfff", linear_attention, 0, "one token at a time"},
     {"RotaryEmbedding", "FSSi", rotary_embedding, 0, NULL},
     {0},
 };

@@ -1,0 +1,7 @@
+set(kw_onnx_cases ${CMAKE_CURRENT_LIST_DIR}/cases.sh $<TARGET_FILE:kwc>)
+kw_add_test(onnx_node_cases ${kw_onnx_cases} cpu /usr/share/libonnx-testdata/data/node 850
+  ${CMAKE_CURRENT_LIST_DIR}/exceptions-1.12.txt)
+foreach(target cpu opencl)
+  kw_add_test(onnx_models_${target} ${kw_onnx_cases} ${target} ${PROJECT_SOURCE_DIR}/../shared/cases/onnx 4
+    ${CMAKE_CURRENT_LIST_DIR}/exceptions-models.txt)
+endforeach()
