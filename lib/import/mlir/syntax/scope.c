@@ -21,8 +21,11 @@ static char *pack(kw_mlir_parser *p, binding bound)
 static binding binding_at(const kw_mlir_scope *scope, uint32_t position)
 {
     char *packed = scope->bindings[position - 1];
-    if ((uintptr_t)packed & 1)
-        return *(binding *)(packed - 1);
+    if ((uintptr_t)packed & 1) {
+        binding stacked;
+        memcpy(&stacked, packed - 1, sizeof stacked);
+        return stacked;
+    }
     kw_mlir_value *value = (kw_mlir_value *)packed;
     return (binding){kw_mlir_definition(value)->at, value};
 }
