@@ -100,8 +100,7 @@ bool kwc_test_data_sets(kwc_call *call, const char *model, const kwc_names *sets
             kw_diag unreadable = *call->diag;
             call->diag->status = KW_OK;
             session.given.count = 0;
-            if (unreadable.status != KW_UNSUPPORTED && !kwc_load(&session, (kw_bytes){0}) &&
-                call->diag->status == KW_UNSUPPORTED)
+            if (!kwc_load(&session, (kw_bytes){0}) && call->diag->status == KW_UNSUPPORTED)
                 return false;
             *call->diag = unreadable;
             return false;
