@@ -30,12 +30,15 @@ static void bind(kw_emitter *emitter, int number, LLVMValueRef value)
 }
 
 static void emit_loop(kw_emitter *emitter, int number, LLVMValueRef first, LLVMValueRef end,
-                      LLVMValueRef step, const kw_block *block)
+                      LLVMValueRef step, bool may_be_empty, const kw_block *block)
 {
     LLVMBuilderRef builder = emitter->builder;
     LLVMBasicBlockRef before = LLVMGetInsertBlock(builder), body = kw_new_block(emitter),
                       after = kw_new_block(emitter);
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, first, end, ""), body, after);
+    if (may_be_empty)
+        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, first, end, ""), body, after);
+    else
+        LLVMBuildBr(builder, body);
     enter(emitter, before, body);
     LLVMValueRef counter = LLVMBuildPhi(builder, LLVMTypeOf(first), "");
     bind(emitter, number, counter);
@@ -51,7 +54,8 @@ static void emit_for(kw_emitter *emitter, const kw_statement *loop)
 {
     LLVMValueRef end = kw_emit_expr(emitter, loop->variable->args[0]);
     emit_loop(emitter, (int)loop->variable->value.i, LLVMConstNull(LLVMTypeOf(end)), end,
-              LLVMConstInt(LLVMTypeOf(end), 1, false), &loop->body);
+              LLVMConstInt(LLVMTypeOf(end), 1, false), loop->variable->args[0]->low < 1,
+              &loop->body);
 }
 
 static void emit_if(kw_emitter *emitter, const kw_statement *statement)
@@ -211,7 +215,8 @@ bool kw_module_add_kernel(const kw_module *module, kw_arena *arena, const kw_loo
     if (entry->group_step) {
         LLVMValueRef end =
             entry->end_group ? entry->end_group : kw_emit_as(emitter, launch->groups, KW_I64, 1);
-        emit_loop(emitter, KW_VAR_GROUP, entry->first_group, end, entry->group_step, &loops->body);
+        emit_loop(emitter, KW_VAR_GROUP, entry->first_group, end, entry->group_step,
+                  entry->end_group, &loops->body);
     } else {
         emit_block(emitter, &loops->body);
     }

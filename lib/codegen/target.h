@@ -28,7 +28,8 @@ typedef struct kw_entry {
         scratch_slot; /* which share of the scratch is this workgroup's; NULL for all of it */
     LLVMValueRef invocation;
     /* The kernel runs workgroups from `first_group`, `group_step` apart, while below `end_group`
-     * (NULL: below the launch's count). Without a step it runs only the first. */
+     * (NULL: below the launch's count). Without an end there is always a first, and without a step
+     * only that. */
     LLVMValueRef first_group, end_group, group_step;
 } kw_entry;
 
@@ -49,9 +50,6 @@ struct kw_target {
     void (*barrier)(const kw_module *module);
     /* A function of libm, on scalars. NULL if the target does not have it. */
     LLVMValueRef (*math)(const kw_module *module, const char *name, LLVMValueRef *args, int count);
-    /* For the kinds in machine.dots, on vectors of i32. */
-    LLVMValueRef (*dot)(const kw_module *module, kw_dot_kind kind, LLVMValueRef sum, LLVMValueRef a,
-                        LLVMValueRef b);
 };
 
 /* The module lasts as long as the arena. */

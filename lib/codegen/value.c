@@ -213,13 +213,6 @@ static LLVMValueRef emit_node(kw_emitter *emitter, kw_expr e)
     case KW_X_SHUFFLE:
         return kw_llvm_shuffle(emitter, kw_emit_as(emitter, e->args[0], type, width),
                                kw_emit_as(emitter, e->args[1], type, width), e->factors, e->lanes);
-    case KW_X_DOT: {
-        LLVMValueRef args[3];
-        for (int i = 0; i < 3; i++)
-            args[i] = kw_emit_as(emitter, e->args[i], KW_I32, e->lanes);
-        return emitter->target->dot(emitter->module, (kw_dot_kind)number, args[0], args[1],
-                                    args[2]);
-    }
     default:
         return kw_emit_operation(emitter, e);
     }

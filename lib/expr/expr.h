@@ -44,8 +44,7 @@ enum {
  *  LOAD     buffer slot     guard, subscripts; 0 where the guard is false
  *  SUM      constant term   monomials, each times its entry in `factors`
  *  PRODUCT                  the atoms of a monomial
- *  SHUFFLE                  two vectors; `factors` numbers the lanes to take from them
- *  DOT      kw_dot_kind     a sum and two words, whose parts it multiplies and adds to the sum */
+ *  SHUFFLE                  two vectors; `factors` numbers the lanes to take from them */
 struct kw_expr_node {
     kw_pool *pool;
     kw_scalar_op op;
@@ -104,15 +103,6 @@ kw_expr kw_fma(kw_expr a, kw_expr b, kw_expr c);
 kw_expr kw_cast(kw_dtype type, kw_expr a);
 kw_expr kw_bitcast(kw_dtype type, kw_expr a); /* between types of one size */
 kw_expr kw_shuffle(kw_expr a, kw_expr b, const int64_t *picks, int lanes);
-
-/* How the two i32 words of a dot product divide into parts, lowest first. */
-typedef enum kw_dot_kind {
-    KW_DOT_U8_I8,
-    KW_DOT_I8_I8,
-    KW_DOT_I16_I16,
-    KW_DOT_KIND_COUNT
-} kw_dot_kind;
-kw_expr kw_dot(kw_dot_kind kind, kw_expr sum, kw_expr a, kw_expr b);
 
 /* kw_add(a, b), and kw_addi(a, 1) with an integer constant of a's type. */
 #define KW_SHORTHAND(name, op)                                                                     \

@@ -226,9 +226,3 @@ kw_expr kw_shuffle(kw_expr a, kw_expr b, const int64_t *picks, int lanes)
     return kw_intern(a->pool, (kw_node_key){KW_X_SHUFFLE, a->type, .args = (kw_expr[]){a, b},
                                             .count = 2, .factors = picks, .lanes = lanes});
 }
-
-kw_expr kw_dot(kw_dot_kind kind, kw_expr sum, kw_expr a, kw_expr b)
-{
-    return kw_intern(a->pool, (kw_node_key){KW_X_DOT, KW_I32, .value.i = kind,
-                                            .args = (kw_expr[]){sum, a, b}, .count = 3});
-}

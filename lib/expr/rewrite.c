@@ -37,8 +37,6 @@ kw_expr kw_rebuild(kw_pool *pool, kw_expr e, const kw_expr *args)
         return kw_cast(e->type, args[0]);
     case KW_X_BITCAST:
         return kw_bitcast(e->type, args[0]);
-    case KW_X_DOT:
-        return kw_dot((kw_dot_kind)number, args[0], args[1], args[2]);
     default:
         return kw_apply(e->op, args);
     }

@@ -32,7 +32,6 @@ enum {
     X(SHUFFLE, "shuffle", 2, 0, 1)                                                                 \
     X(CAST, "cast", 1, 0, 1)                                                                       \
     X(BITCAST, "bitcast", 1, 0, 0)                                                                 \
-    X(DOT, "dot", 3, 0, 1)                                                                         \
     X(SELECT, "select", 3, KW_ON_ANY, 1)                                                           \
     X(FMA, "fma", 3, KW_ON_FLOAT, 1)                                                               \
     X(ADD, "add", 2, KW_ON_NUMBER, 1)                                                              \

@@ -9,11 +9,9 @@
     .memory_bandwidth = 16, .cores = 4, .max_arguments = 64
 
 const kw_machine kw_machine_scalar = {CPU("scalar", 0, 16, false, 256)};
-const kw_machine kw_machine_sse2 = {CPU("sse2", 16, 15, false, 256), .dots = 1 << KW_DOT_I16_I16};
-const kw_machine kw_machine_avx2 = {CPU("avx2", 32, 16, true, 512), .converts_f16 = true,
-                                    .dots = 1 << KW_DOT_I16_I16};
-const kw_machine kw_machine_avx512 = {CPU("avx512", 64, 32, true, 1024), .converts_f16 = true,
-                                      .dots = 1 << KW_DOT_I16_I16};
+const kw_machine kw_machine_sse2 = {CPU("sse2", 16, 15, false, 256)};
+const kw_machine kw_machine_avx2 = {CPU("avx2", 32, 16, true, 512), .converts_f16 = true};
+const kw_machine kw_machine_avx512 = {CPU("avx512", 64, 32, true, 1024), .converts_f16 = true};
 const kw_machine kw_machine_neon = {CPU("neon", 16, 32, true, 512), .converts_f16 = true};
 const kw_machine kw_machine_riscv = {CPU("riscv", 4, 32, true, 256)};
 

@@ -16,7 +16,6 @@ typedef struct kw_machine {
     bool converts_f16; /* between f16 and f32, in hardware */
     bool masks_lanes;  /* a vector access may have a mask, or an address per lane */
     bool prefetches;
-    unsigned dots; /* a bit per kw_dot_kind */
 
     /* One workgroup. */
     int workgroup_size; /* the most invocations; 1 on a CPU */

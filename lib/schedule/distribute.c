@@ -21,6 +21,17 @@ static void write_span(const covering *c, kw_place place, kw_span span)
     kw_close(c->nest->writer, place);
 }
 
+/* Whether a tile has barriers. Those are kept out of conditions, and out of loops that may have no
+ * trip: a driver for CPUs copies the rest of the kernel for each barrier that may be skipped. */
+static bool shares_sums(const kw_nest *nest)
+{
+    for (int i = 0; i < nest->reduction_count; i++) {
+        if (kw_workers(nest->schedule, nest->reductions[i]) > 1)
+            return true;
+    }
+    return false;
+}
+
 /* Every invocation makes every trip, and masks what lies past the end. */
 static void cover_cyclically(const covering *c)
 {
@@ -28,10 +39,12 @@ static void cover_cyclically(const covering *c)
     kw_place place = kw_writer_place(nest->writer);
     kw_expr extent = nest->stage->dims[c->dim].extent,
             per_trip = kw_like(extent, kw_coverage(nest->schedule, c->dim));
-    kw_expr trip = kw_open_loop(nest->writer, extent->high <= per_trip->value.i
-                                                  ? kw_like(extent, 1)
-                                                  : kw_ceildiv(extent, per_trip));
-    bool even = kw_is(kw_mod(extent, per_trip), 0) && (extent->low > 0 || !kw_is_const(trip));
+    kw_expr trip =
+        kw_open_loop(nest->writer, extent->high <= per_trip->value.i
+                                       ? kw_like(extent, 1)
+                                       : kw_maxi(kw_ceildiv(extent, per_trip), shares_sums(nest)));
+    bool even = kw_is(kw_mod(extent, per_trip), 0) &&
+                (extent->low > 0 || (!kw_is_const(trip) && !shares_sums(nest)));
     write_span(c, place,
                (kw_span){kw_add(kw_mul(trip, per_trip), kw_muli(nest->worker[c->dim], c->lanes)),
                          (int64_t)kw_workers(nest->schedule, c->dim) * c->lanes,
@@ -95,7 +108,8 @@ void kw_cover(kw_nest *nest, int dim, void (*body)(kw_nest *nest, int level), in
     kw_expr extent = nest->stage->dims[dim].extent;
     if (extent->high <= 0)
         return;
-    if (kw_workers(nest->schedule, dim) > 1) {
+    if (kw_workers(nest->schedule, dim) > 1 ||
+        (nest->stage->dims[dim].kind == KW_PARALLEL && shares_sums(nest))) {
         cover_cyclically(&c);
         return;
     }
@@ -178,11 +192,9 @@ void kw_write_phase(kw_writer *writer, const kw_stage *stage, const kw_stage_sch
     }
     write_parallel(&nest, 0);
     /* The next step may read what another invocation wrote in this one. */
-    bool shares_sums = false;
-    for (int i = 0; i < nest.reduction_count; i++)
-        shares_sums |= kw_workers(schedule, nest.reductions[i]) > 1;
+
     if (kw_stage_dims_of(stage, KW_PARALLEL) != kw_outer_dims(stage) ||
-        (shares_sums && kw_stage_dims_of(stage, KW_SEQUENTIAL)))
+        (shares_sums(&nest) && kw_stage_dims_of(stage, KW_SEQUENTIAL)))
         kw_write_barrier(writer);
     kw_close(writer, place);
 }

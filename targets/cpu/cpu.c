@@ -58,38 +58,6 @@ static LLVMValueRef call_libm(const kw_module *module, const char *name, LLVMVal
     return kw_call_function(module, symbol, type, args, count);
 }
 
-static LLVMValueRef as_parts(const kw_module *module, LLVMValueRef words, unsigned bits)
-{
-    unsigned count = LLVMGetVectorSize(LLVMTypeOf(words)) * 32 / bits;
-    return LLVMBuildBitCast(module->builder, words,
-                            LLVMVectorType(LLVMIntTypeInContext(module->context, bits), count), "");
-}
-
-/* Each kind exists on one architecture only. */
-static LLVMValueRef dot(const kw_module *module, kw_dot_kind kind, LLVMValueRef sum, LLVMValueRef a,
-                        LLVMValueRef b)
-{
-    char name[48];
-    unsigned bits = 32 * LLVMGetVectorSize(LLVMTypeOf(sum));
-    if (kind == KW_DOT_I8_I8) {
-        LLVMValueRef args[] = {sum, as_parts(module, a, 8), as_parts(module, b, 8)};
-        return kw_call_intrinsic(module, "llvm.aarch64.neon.sdot",
-                                 (LLVMTypeRef[]){LLVMTypeOf(sum), LLVMTypeOf(args[1])}, 2, args, 3);
-    }
-    if (module->target->machine.dots & 1 << KW_DOT_U8_I8) {
-        snprintf(name, sizeof name, "llvm.x86.avx512.%s.%u",
-                 kind == KW_DOT_U8_I8 ? "vpdpbusd" : "vpdpwssd", bits);
-        return kw_call_intrinsic(module, name, NULL, 0, (LLVMValueRef[]){sum, a, b}, 3);
-    }
-    const char *multiply = bits == 128   ? "llvm.x86.sse2.pmadd.wd"
-                           : bits == 256 ? "llvm.x86.avx2.pmadd.wd"
-                                         : "llvm.x86.avx512.pmaddw.d.512";
-    LLVMValueRef products =
-        kw_call_intrinsic(module, multiply, NULL, 0,
-                          (LLVMValueRef[]){as_parts(module, a, 16), as_parts(module, b, 16)}, 2);
-    return LLVMBuildAdd(module->builder, sum, products, "");
-}
-
 kw_target *kw_cpu_target(kw_arena *arena, const char *triple, const char *cpu, kw_diag *diag)
 {
     kw_target *target = KW_NEW(arena, kw_target);
@@ -99,7 +67,6 @@ kw_target *kw_cpu_target(kw_arena *arena, const char *triple, const char *cpu, k
         .inlines_math = true,
         .begin_kernel = begin_kernel,
         .math = call_libm,
-        .dot = dot,
     };
     return kw_describe_cpu(arena, target, triple, cpu, diag) ? target : NULL;
 }

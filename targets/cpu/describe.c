@@ -81,10 +81,6 @@ static void choose_machine(kw_target *target, const kw_architecture *architectur
             continue;
         target->abi = architecture->abi;
         target->machine = *machines[i].machine;
-        if (kw_has_feature(target, target->machine.vector_bytes == 64 ? "avx512vnni" : "avxvnni"))
-            target->machine.dots |= 1 << KW_DOT_U8_I8;
-        if (kw_has_feature(target, "dotprod"))
-            target->machine.dots |= 1 << KW_DOT_I8_I8;
         return;
     }
 }

@@ -269,7 +269,7 @@ static void allocate(simulator *s, void *const *arguments)
     int64_t last_id = 0;
     kw_walk_block(&loops->body, &walk);
     KW_EACH (node, walk.nodes) {
-        assert((*node)->lanes <= MAX_LANES && (*node)->op != KW_X_DOT);
+        assert((*node)->lanes <= MAX_LANES);
         last_id = kw_max64(last_id, (*node)->id);
     }
     s->values = KW_ARRAY(s->arena, vector, last_id + 1);

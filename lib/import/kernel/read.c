@@ -110,8 +110,7 @@ static bool is_well_typed(kw_expr e, const kw_expr *args)
     case KW_X_BITCAST:
         return kw_dtype_size(e->type) == kw_dtype_size(args[0]->type) && e->type != KW_BOOL &&
                args[0]->type != KW_BOOL;
-    case KW_X_DOT:
-        return number < KW_DOT_KIND_COUNT && all_of_type(args, count, KW_I32);
+
     case KW_X_SELECT:
         return args[0]->type == KW_BOOL && args[1]->type == args[2]->type;
     default:
