@@ -4,7 +4,8 @@
 Usage: make_architectures.py OUT_DIR [NAME...]
 
 Each becomes two cases for `kwc test`, NAME_script and NAME_dynamo, with outputs from ONNX Runtime.
-Those that have a repository here use its published weights, from huggingface.co.
+Those that have a repository here use its published weights, from huggingface.co. Besides what
+bench/run installs, it needs the packages onnxscript and timm.
 """
 
 import sys
@@ -91,8 +92,9 @@ def published(
     inputs: dict[str, Tensor],
     outputs: list[str],
     axes: dict[str, dict[int, str]] | None = None,
+    attention: str | None = None,
 ) -> Architecture:
-    model = kind.from_pretrained(repository, dtype=torch.float32)
+    model = kind.from_pretrained(repository, dtype=torch.float32, attn_implementation=attention)
     model.config.use_cache = False
     return Architecture(Selected(model, list(inputs), outputs), inputs, axes or {})
 
@@ -118,7 +120,11 @@ ARCHITECTURES: dict[str, Callable[[], Architecture]] = {
     "whisper": lambda: published(
         hf.WhisperForConditionalGeneration,
         "openai/whisper-tiny",
-        {"input_features": torch.randn(1, 80, 3000) * 0.5, "decoder_input_ids": ids(6)},
+        {
+            "input_features": torch.randn(1, 80, 3000) * 0.5,
+            "decoder_input_ids": ids(6),
+            "decoder_attention_mask": torch.ones(1, 6, dtype=torch.long),
+        },
         ["logits"],
     ),
     "t5": lambda: published(
@@ -127,6 +133,7 @@ ARCHITECTURES: dict[str, Callable[[], Architecture]] = {
         {"input_ids": ids(21), "decoder_input_ids": ids(9)},
         ["logits"],
         {"input_ids": LENGTH, "decoder_input_ids": {1: "decoded"}},
+        attention="eager",  # The newer exporter cannot decompose its fused attention.
     ),
     "dinov2": lambda: published(
         hf.Dinov2Model,
