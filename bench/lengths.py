@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def least_ms(arguments: argparse.Namespace, flag: str, length: int) -> float:
-    command = [arguments.kwc, "bench", arguments.model, "--json", "--runs", "30"]
+    command = [arguments.kwc, "bench", arguments.model, "--json"]
     command += ["--threads", str(arguments.threads), flag, f"{arguments.batch}=1"]
     command += [flag, f"{arguments.dimension}={length}"]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout

@@ -63,14 +63,17 @@ void kw_write_prefetch(const kw_nest *nest, int steps)
     int64_t width = kw_coverage(nest->schedule, nest->schedule->lane_dim),
             line = LINE_BYTES / kw_dtype_size(load->type);
     kw_expr share = kw_ceildiv(kw_like(pass, (double)width), passes);
-    if (!kw_is_const(share))
-        share = kw_mini(share, SYMBOLIC_LINES * line);
+    /* A narrow tile has loads to spare, and may be the only pass. */
+    bool is_narrow = 2 * nest->copies <= nest->writer->scheduler->machine->registers;
+    int64_t fetched = kw_is_const(share) ? share->value.i
+                      : is_narrow        ? width
+                                         : kw_min64(SYMBOLIC_LINES * line, width);
     if (depth * width * kw_dtype_size(load->type) < LEAST_PANEL_BYTES)
         return;
     kw_expr next =
         kw_addi(kw_substitute(load->args[1], KW_X_VAR, start, stage->rank), depth * width);
     next = kw_add(next, kw_mul(kw_add(kw_muli(pass, depth), step), share));
-    for (int64_t offset = 0; offset < kw_min64(share->high, width) * steps; offset += line) {
+    for (int64_t offset = 0; offset < fetched * steps; offset += line) {
         kw_expr index = kw_addi(next, offset);
         kw_write_statement(nest->writer, KW_PREFETCH,
                            kw_load(stage->pool, load->type, (int)load->value.i, NULL, &index, 1));
