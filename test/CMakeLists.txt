@@ -9,11 +9,17 @@ target_link_libraries(test_harness PUBLIC kernelwright_core ${KW_CRITERION_LIBRA
 target_compile_definitions(test_harness PUBLIC
   KW_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KW_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
-# Registers a test that keeps its caches in the build folder. Exit status 77 is a skip.
+set(kw_test_environment
+  KW_CACHE_DIR=${PROJECT_BINARY_DIR}/cache
+  KW_LLVM_SPIRV=${CMAKE_CURRENT_SOURCE_DIR}/harness/checked_translator.sh
+  KW_TEST_TRANSLATOR=${KW_TRANSLATOR}
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+
+# Registers a test that keeps its caches in the build folder, and whose SPIR-V is all validated.
+# Exit status 77 is a skip.
 function(kw_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
-    "KW_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/test/leaks.supp:print_suppressions=0")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${kw_test_environment}")
 endfunction()
 
 file(GLOB_RECURSE kw_test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c */tests.cmake)

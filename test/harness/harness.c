@@ -1,9 +1,6 @@
 #include "harness/harness.h"
 
-#include "driver/pipeline.h"
 #include "harness/guarded.h"
-#include "spirv/spirv.h"
-#include "support/process.h"
 
 #include <math.h>
 
@@ -130,28 +127,6 @@ static kw_status run(kw_case *c, int target, DLTensor **out_outputs)
     return status;
 }
 
-static void validate_spirv(kw_case *c, const char *label)
-{
-    kw_diag diag = {0};
-    kw_compilation compilation = {
-        .arena = kw_arena_child(c->arena), .model = c->model, .options = c->options, .diag = &diag};
-    compilation.options.target = KW_TARGET_OPENCL;
-    const kw_module *module = kw_choose_target(&compilation) && kw_optimize_graph(&compilation) &&
-                                      kw_schedule_graph(&compilation)
-                                  ? kw_unit_module(&compilation)
-                                  : NULL;
-    kw_bytes code, output;
-    bool valid =
-        module &&
-        (!compilation.unit.kernels.count ||
-         (kw_module_optimize(module, &diag) &&
-          kw_translate_to_spirv(c->arena, module, &code, &diag) &&
-          kw_run_program(c->arena,
-                         (const char *[]){"spirv-val", "--target-env", "opencl2.2", "-", NULL},
-                         code, &output, &diag)));
-    cr_expect(valid, "%s: %s", label, diag.message);
-}
-
 static double element(const DLTensor *tensor, int64_t i)
 {
     kw_dtype type = KW_F32;
@@ -195,7 +170,6 @@ static void check_targets(kw_case *c, const DLTensor *expected, const char *labe
         if (!all_outputs)
             compare(c, &outputs[c->graph->outputs.count - 1], expected, label, target);
     }
-    validate_spirv(c, label);
     kw_case_destroy(c);
 }
 
