@@ -160,9 +160,8 @@ def export(architecture: Architecture, path: Path, dynamo: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     inputs, axes = architecture.inputs, architecture.axes
     shapes = tuple(dict.fromkeys(axes.get(name, {}), torch.export.Dim.DYNAMIC) for name in inputs)
-    if isinstance(architecture.model, Selected):
-        shapes = (shapes,)
-    options = {"dynamic_shapes": shapes} if dynamo else {"dynamic_axes": axes, "opset_version": 17}
+    nested = (shapes,) if isinstance(architecture.model, Selected) else shapes  # As its *args.
+    options = {"dynamic_shapes": nested} if dynamo else {"dynamic_axes": axes, "opset_version": 17}
     torch.onnx.export(
         architecture.model.eval(),
         tuple(inputs.values()),

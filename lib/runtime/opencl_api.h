@@ -8,13 +8,16 @@
 
 #include <CL/cl.h>
 
-#define KW_OPENCL_FUNCTIONS(X)                                                                     \
-    X(GetPlatformIDs)                                                                              \
-    X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue)     \
-        X(ReleaseCommandQueue) X(CreateProgramWithIL) X(BuildProgram) X(GetProgramBuildInfo)       \
-            X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo) X(ReleaseKernel)           \
-                X(SetKernelArg) X(EnqueueNDRangeKernel) X(CreateBuffer) X(ReleaseMemObject)        \
-                    X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(Finish)
+/* clang-format off */
+#define KW_OPENCL_FUNCTIONS(X) \
+    X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) \
+    X(CreateContext) X(CreateCommandQueue) X(ReleaseCommandQueue) \
+    X(CreateProgramWithIL) X(BuildProgram) X(GetProgramBuildInfo) \
+    X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo) \
+    X(ReleaseKernel) X(SetKernelArg) X(EnqueueNDRangeKernel) \
+    X(CreateBuffer) X(ReleaseMemObject) X(EnqueueReadBuffer) \
+    X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(Finish)
+/* clang-format on */
 
 typedef struct kw_opencl_api {
 #define X(name) __typeof__(cl##name) *name;
