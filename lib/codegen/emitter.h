@@ -43,7 +43,6 @@ typedef struct kw_emitter {
 
 LLVMTypeRef kw_llvm_type(const kw_emitter *emitter, kw_dtype type, int lanes);
 LLVMTypeRef kw_llvm_vector(LLVMTypeRef element, int lanes);
-LLVMTypeRef kw_llvm_element(LLVMTypeRef type);
 int kw_llvm_lanes(LLVMValueRef value);
 LLVMValueRef kw_llvm_int(const kw_emitter *emitter, unsigned bits, int64_t value);
 LLVMValueRef kw_llvm_splat(const kw_emitter *emitter, LLVMValueRef value, int lanes);

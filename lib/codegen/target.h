@@ -81,6 +81,17 @@ void kw_llvm_initialize(void);
 
 /* Helpers for hooks. */
 
+/* The built-ins that place an invocation in a grid, and how to read one as an i64. */
+typedef struct kw_grid_ids {
+    LLVMValueRef (*query)(const kw_module *module, const char *name);
+    const char *invocation, *group, *group_count;
+} kw_grid_ids;
+
+/* Does the work of `begin_kernel` for a kernel that takes buffers, scratch and symbols as
+ * arguments. */
+void kw_begin_grid_kernel(const kw_module *module, const kw_launch *launch, const kw_grid_ids *ids,
+                          kw_entry *entry);
+
 /* Calls a function, which is declared from its arguments on first use. */
 LLVMValueRef kw_call_function(const kw_module *module, const char *name, LLVMTypeRef result,
                               LLVMValueRef *args, int count);

@@ -11,11 +11,6 @@ LLVMTypeRef kw_llvm_vector(LLVMTypeRef element, int lanes)
     return lanes > 1 ? LLVMVectorType(element, (unsigned)lanes) : element;
 }
 
-LLVMTypeRef kw_llvm_element(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
 int kw_llvm_lanes(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);

@@ -241,7 +241,7 @@ kw_groups kw_partition(kw_arena *arena, const kw_dag *dag, const kw_policy *poli
     }
     for (int node = 0; node < dag->count; node++) {
         if (!is_copied(&p, node) && !(policy->trails && trail(&p, node)) &&
-            policy->is_anchor(policy->state, node))
+            (!policy->is_anchor || policy->is_anchor(policy->state, node)))
             p.vertices[node].anchor = node;
     }
     for (int node = dag->count - 1; node >= 0 && policy->leads; node--) {

@@ -10,9 +10,9 @@ typedef struct kw_dag {
     kw_ints *operands;
 } kw_dag;
 
-/* Any callback but `is_anchor` may be NULL, for never. A group is named by its anchor. Callbacks
- * are asked only about joins that make no cycle, and a true answer is always carried out, so a
- * client may act on it at once. */
+/* A NULL `is_anchor` means always, and any other NULL callback never. A group is named by its
+ * anchor. Callbacks are asked only about joins that make no cycle, and a true answer is always
+ * carried out, so a client may act on it at once. */
 typedef struct kw_policy {
     void *state;
     /* Starts a group. Asked once per node, in order, after `trails` has declined it. */

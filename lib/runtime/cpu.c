@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 enum {
-    WORK_WORTH_SHARING = 1 << 17,
     CHUNKS_PER_THREAD = 32,
     SPINS_BEFORE_YIELDING = 4096
 };
@@ -105,7 +104,7 @@ static bool dispatch(kw_context *context, const kw_call *call)
             return false;
         scratch = context->scratch.handle;
     }
-    bool worth_sharing = call->groups > 1 && call->work >= WORK_WORTH_SHARING;
+    bool worth_sharing = call->groups > 1 && call->work >= KW_WORK_WORTH_SHARING;
     if (t->size == 1 || !worth_sharing) {
         kernel(call->buffers, call->symbols, scratch, 0, call->groups);
         return true;
@@ -130,7 +129,7 @@ static bool might_share(const kw_context *context)
 {
     KW_EACH (kernel, context->program->plan->kernels) {
         if (kw_is_late(kernel->work) ||
-            kw_evaluate(kernel->work, context->symbols, NULL).i >= WORK_WORTH_SHARING)
+            kw_evaluate(kernel->work, context->symbols, NULL).i >= KW_WORK_WORTH_SHARING)
             return true;
     }
     return false;

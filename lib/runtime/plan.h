@@ -23,6 +23,11 @@ typedef struct kw_buffer {
     const void *data;
 } kw_buffer;
 
+/* The least `work` of a launch that a CPU's threads share. */
+enum {
+    KW_WORK_WORTH_SHARING = 1 << 17
+};
+
 /* How to launch a kernel. It takes buffers, then the values of `symbols`. */
 typedef struct kw_launch {
     const char *name;

@@ -103,10 +103,9 @@ static void choose_rows(const kw_scheduler *scheduler, const kw_stage *phase,
     uint64_t dims = p->row_dims & kw_stage_dims_of(phase, KW_PARALLEL);
     if (!dims)
         return;
-    int inner_dim = 63 - __builtin_clzll(dims);
+    int inner_dim = kw_highest_bit(dims);
     dims &= ~KW_BIT(inner_dim);
-    int outer_dim =
-        dims && kw_is_const(phase->dims[inner_dim].extent) ? 63 - __builtin_clzll(dims) : -1;
+    int outer_dim = dims && kw_is_const(phase->dims[inner_dim].extent) ? kw_highest_bit(dims) : -1;
     samples inner = sample(scheduler, phase, inner_dim),
             outer = sample(scheduler, phase, outer_dim);
     double depth = kw_guess_points(scheduler, phase, kw_stage_dims_of(phase, KW_REDUCTION), 0),

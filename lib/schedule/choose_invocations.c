@@ -33,11 +33,6 @@ static bool find_product(const kw_scheduler *scheduler, const kw_kernel *kernel,
            kw_guess_points(scheduler, stage, out->terms, 1) >= LEAST_SIDE;
 }
 
-static int innermost(uint64_t dims)
-{
-    return 63 - __builtin_clzll(dims);
-}
-
 /* Staging takes the divisions out of the inner loop, so a convolution may be a plain product. */
 void kw_prepare_for_invocations(const kw_scheduler *scheduler, kw_kernel *kernel)
 {
@@ -46,7 +41,7 @@ void kw_prepare_for_invocations(const kw_scheduler *scheduler, kw_kernel *kernel
         return;
     uint64_t groups[] = {p.rows, p.columns, p.terms};
     for (int g = 0; g < KW_COUNT(groups); g++) {
-        int inner = innermost(groups[g]);
+        int inner = kw_highest_bit(groups[g]);
         for (int d = inner - 1; d >= 0; d--) {
             if (groups[g] & KW_BIT(d))
                 kw_merge_dims(kw_kernel_root(kernel), d, inner);
@@ -250,7 +245,8 @@ static void choose_product(const kw_scheduler *scheduler, const kw_kernel *kerne
     const kw_machine *machine = scheduler->machine;
     const kw_stage *stage = kw_kernel_root(kernel);
     kw_stage_schedule *s = &schedule->stages[0];
-    int row = innermost(p->rows), column = innermost(p->columns), term = innermost(p->terms);
+    int row = kw_highest_bit(p->rows), column = kw_highest_bit(p->columns),
+        term = kw_highest_bit(p->terms);
     double results = kw_guess_points(scheduler, stage, ~p->terms, 0);
     bool large = results >= 128.0 * 64 * 2 * machine->cores;
     s->lane_dim = column;

@@ -348,7 +348,7 @@ static void list_candidates(search *s, const kw_stage *root, const kw_tile_profi
     int64_t unit = d == p->lane_dim         ? p->lanes * (p->packs ? p->vectors : 1)
                    : d == p->transposed_dim ? p->lanes
                                             : 1;
-    bool is_row = p->row_dims && d == 63 - __builtin_clzll(p->row_dims);
+    bool is_row = p->row_dims && d == kw_highest_bit(p->row_dims);
     int64_t rows = is_row ? kw_max64(kw_most_rows(p, p->vectors), 1) : 1;
     add_candidate(s, d, unit, extent->high);
     add_candidate(s, d, 0, extent->high);

@@ -54,7 +54,7 @@ static bool slides(const kw_stage *stage, const kw_access *access, uint64_t row_
 static bool has_awkward_rows(const kw_kernel *kernel, const kw_stage *stage,
                              const kw_access *access, uint64_t row_dims)
 {
-    int dim = 63 - __builtin_clzll(row_dims);
+    int dim = kw_highest_bit(row_dims);
     int64_t stride = kw_access_stride(access, stage, dim);
     if (access->role == KW_ROLE_LOCAL) {
         kw_expr offset =

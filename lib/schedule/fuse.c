@@ -318,13 +318,6 @@ static bool leads(void *state, int producer_anchor, int consumer_anchor)
     return true;
 }
 
-static bool always(void *state, int node)
-{
-    (void)state;
-    (void)node;
-    return true;
-}
-
 void kw_fuse_stages(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *segment)
 {
     fuser f = {scheduler, flow, segment};
@@ -334,7 +327,7 @@ void kw_fuse_stages(const kw_scheduler *scheduler, kw_flow *flow, kw_segment *se
     copy_views_in(&f);
     kw_dag dag = kw_flow_dependences(flow, segment);
     kw_groups groups =
-        kw_partition(flow->arena, &dag, &(kw_policy){&f, always, trails, .merges = leads});
+        kw_partition(flow->arena, &dag, &(kw_policy){&f, .trails = trails, .merges = leads});
     kw_tasks ordered = {0};
     KW_EACH (group, groups)
         KW_PUSH(flow->arena, ordered, segment->tasks.items[group->anchor]);

@@ -113,13 +113,6 @@ static double bytes_written(void *state, int producer)
     return kw_guess(&g->scheduler, kw_type_bytes(g->scheduler.pool, type), 0);
 }
 
-static bool always(void *state, int node)
-{
-    (void)state;
-    (void)node;
-    return true;
-}
-
 kw_task_groups kw_group_tasks(const kw_scheduler *scheduler, kw_flow *flow,
                               const kw_segment *segment, kw_unit *unit)
 {
@@ -129,10 +122,9 @@ kw_task_groups kw_group_tasks(const kw_scheduler *scheduler, kw_flow *flow,
     for (int i = 0; i < segment->tasks.count; i++)
         KW_PUSH(flow->arena, g.members[i], i);
     kw_dag dag = kw_flow_dependences(flow, segment);
-    kw_groups groups =
-        kw_partition(flow->arena, &dag,
-                     &(kw_policy){&g, always, .merges = scheduler->fuses ? merges : NULL,
-                                  .priority = bytes_written});
+    kw_groups groups = kw_partition(
+        flow->arena, &dag,
+        &(kw_policy){&g, .merges = scheduler->fuses ? merges : NULL, .priority = bytes_written});
     kw_task_groups result = {0};
     KW_EACH (group, groups)
         KW_PUSH(flow->arena, result, tasks_of(&g, &group->nodes));

@@ -179,7 +179,7 @@ static void copy_operands(const kw_scheduler *scheduler, kw_flow *flow, kw_task 
     if (scheduler->machine->local_bytes || task->is_rigid || !parallel ||
         !kw_stage_factors(task->stage, factors))
         return;
-    int lane_dim = 63 - __builtin_clzll(parallel);
+    int lane_dim = kw_highest_bit(parallel);
     for (int i = 0; i < 2; i++) {
         if (!kw_reads_var(factors[!i], lane_dim) &&
             wants_copy(scheduler, flow, task->stage, factors[i], lane_dim))

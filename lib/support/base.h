@@ -39,10 +39,16 @@ static inline int64_t kw_round_up(int64_t a, int64_t multiple)
     return kw_ceil_div(a, multiple) * multiple;
 }
 
+/* The number of the highest bit that is set, for bits != 0. */
+static inline int kw_highest_bit(uint64_t bits)
+{
+    return 63 - __builtin_clzll(bits);
+}
+
 /* The largest power of two that is at most `a`, or 1. */
 static inline int64_t kw_floor_power(int64_t a)
 {
-    return a <= 1 ? 1 : INT64_C(1) << (63 - __builtin_clzll((uint64_t)a));
+    return a <= 1 ? 1 : INT64_C(1) << kw_highest_bit((uint64_t)a);
 }
 
 /* The smallest power of two that is at least `a`, for a <= 2^62. */

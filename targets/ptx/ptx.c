@@ -2,8 +2,7 @@
 
 enum {
     GLOBAL_SPACE = 1,
-    SHARED_SPACE = 3,
-    MAX_PARAMETERS = 256
+    SHARED_SPACE = 3
 };
 
 static LLVMValueRef query(const kw_module *module, const char *name)
@@ -25,36 +24,14 @@ static void annotate(const kw_module *module, LLVMValueRef function, const char 
 
 static void begin_kernel(const kw_module *module, const kw_launch *launch, kw_entry *entry)
 {
-    LLVMContextRef context = module->context;
-    bool has_scratch = !kw_is(launch->scratch_bytes, 0);
-    int pointers = launch->buffer_count + has_scratch, count = pointers + launch->symbols.count;
-    LLVMTypeRef types[MAX_PARAMETERS];
-    assert(count <= MAX_PARAMETERS);
-    for (int i = 0; i < count; i++)
-        types[i] = i < pointers ? LLVMPointerTypeInContext(context, GLOBAL_SPACE)
-                                : LLVMInt64TypeInContext(context);
-    LLVMValueRef function = LLVMAddFunction(
-        module->module, launch->name,
-        LLVMFunctionType(LLVMVoidTypeInContext(context), types, (unsigned)count, false));
-    kw_add_attribute(module, function, "nounwind");
-    kw_add_attribute(module, function, "convergent");
-    annotate(module, function, "kernel", 1);
-    annotate(module, function, "reqntidx", launch->group_size);
+    static const kw_grid_ids ids = {query, "llvm.nvvm.read.ptx.sreg.tid.x",
+                                    "llvm.nvvm.read.ptx.sreg.ctaid.x",
+                                    "llvm.nvvm.read.ptx.sreg.nctaid.x"};
+    kw_begin_grid_kernel(module, launch, &ids, entry);
+    annotate(module, entry->function, "kernel", 1);
+    annotate(module, entry->function, "reqntidx", launch->group_size);
     /* Left to guess, ptxas spills registers to fit more blocks on a multiprocessor. */
-    annotate(module, function, "minctasm", 2);
-    LLVMPositionBuilderAtEnd(module->builder, LLVMAppendBasicBlockInContext(context, function, ""));
-    for (int i = 0; i < launch->buffer_count; i++)
-        entry->buffers[i] = LLVMGetParam(function, (unsigned)i);
-    for (int i = 0; i < launch->symbols.count; i++)
-        entry->symbols[i] = LLVMGetParam(function, (unsigned)(pointers + i));
-    entry->function = function;
-    entry->invocation = query(module, "llvm.nvvm.read.ptx.sreg.tid.x");
-    entry->first_group = query(module, "llvm.nvvm.read.ptx.sreg.ctaid.x");
-    if (has_scratch) {
-        entry->scratch = LLVMGetParam(function, (unsigned)launch->buffer_count);
-        entry->scratch_slot = entry->first_group;
-        entry->group_step = query(module, "llvm.nvvm.read.ptx.sreg.nctaid.x");
-    }
+    annotate(module, entry->function, "minctasm", 2);
 }
 
 static void barrier(const kw_module *module)

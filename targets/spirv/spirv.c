@@ -6,8 +6,7 @@
 enum {
     GLOBAL_SPACE = 1,
     LOCAL_SPACE = 3,
-    LOCAL_AND_GLOBAL_FENCE = 3,
-    MAX_PARAMETERS = 256
+    LOCAL_AND_GLOBAL_FENCE = 3
 };
 
 static LLVMValueRef int32(const kw_module *module, unsigned value)
@@ -47,34 +46,12 @@ static void begin_kernel(const kw_module *module, const kw_launch *launch, kw_en
         LLVMAddNamedMetadataOperand(
             module->module, version,
             LLVMMetadataAsValue(context, tuple(module, (unsigned[]){2, 0}, 2)));
-    bool has_scratch = !kw_is(launch->scratch_bytes, 0);
-    int pointers = launch->buffer_count + has_scratch, count = pointers + launch->symbols.count;
-    LLVMTypeRef types[MAX_PARAMETERS];
-    assert(count <= MAX_PARAMETERS);
-    for (int i = 0; i < count; i++)
-        types[i] = i < pointers ? LLVMPointerTypeInContext(context, GLOBAL_SPACE)
-                                : LLVMInt64TypeInContext(context);
-    LLVMValueRef function = LLVMAddFunction(
-        module->module, launch->name,
-        LLVMFunctionType(LLVMVoidTypeInContext(context), types, (unsigned)count, false));
-    LLVMSetFunctionCallConv(function, LLVMSPIRKERNELCallConv);
-    kw_add_attribute(module, function, "nounwind");
-    kw_add_attribute(module, function, "convergent");
-    LLVMGlobalSetMetadata(function, LLVMGetMDKindIDInContext(context, size, sizeof size - 1),
+    static const kw_grid_ids ids = {query, "_Z12get_local_idj", "_Z12get_group_idj",
+                                    "_Z14get_num_groupsj"};
+    kw_begin_grid_kernel(module, launch, &ids, entry);
+    LLVMSetFunctionCallConv(entry->function, LLVMSPIRKERNELCallConv);
+    LLVMGlobalSetMetadata(entry->function, LLVMGetMDKindIDInContext(context, size, sizeof size - 1),
                           tuple(module, (unsigned[]){(unsigned)launch->group_size, 1, 1}, 3));
-    LLVMPositionBuilderAtEnd(module->builder, LLVMAppendBasicBlockInContext(context, function, ""));
-    for (int i = 0; i < launch->buffer_count; i++)
-        entry->buffers[i] = LLVMGetParam(function, (unsigned)i);
-    for (int i = 0; i < launch->symbols.count; i++)
-        entry->symbols[i] = LLVMGetParam(function, (unsigned)(pointers + i));
-    entry->function = function;
-    entry->invocation = query(module, "_Z12get_local_idj");
-    entry->first_group = query(module, "_Z12get_group_idj");
-    if (has_scratch) {
-        entry->scratch = LLVMGetParam(function, (unsigned)launch->buffer_count);
-        entry->scratch_slot = entry->first_group;
-        entry->group_step = query(module, "_Z14get_num_groupsj");
-    }
 }
 
 static void barrier(const kw_module *module)

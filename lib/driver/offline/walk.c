@@ -1,11 +1,6 @@
 /* A plan as code: what lib/runtime does when it sizes a context and walks the steps. */
 #include "driver/offline/function.h"
 
-/* As in the runtime's CPU backend. */
-enum {
-    WORK_WORTH_SHARING = 1 << 17
-};
-
 typedef struct walker {
     kw_function f;
     const kw_object *object;
@@ -63,7 +58,7 @@ static kw_expr is_worth_sharing(const kw_launch *kernel)
 {
     kw_pool *pool = kernel->groups->pool;
     return kw_and(kw_lt(kw_index(pool, 1), kernel->groups),
-                  kw_le(kw_index(pool, WORK_WORTH_SHARING), kernel->work));
+                  kw_le(kw_index(pool, KW_WORK_WORTH_SHARING), kernel->work));
 }
 
 bool kw_might_share(const kw_plan *plan)
