@@ -39,6 +39,9 @@ static inline kw_expr kw_value_arg(const kw_value *value, int number)
 /* Widens `shape` to what it and `other` broadcast to. */
 bool kw_graph_broadcast_shapes(kw_graph *graph, kw_shape *shape, const kw_shape *other);
 
+/* Gives x the shape's rank, and in each dimension its size or the constant 1. */
+kw_value *kw_graph_conform(kw_graph *graph, kw_value *x, const kw_shape *shape);
+
 /* Movement, which costs nothing once fused. */
 
 /* Element i of the result is `body`, which reads i[d] as kw_var(d, shape->dims[d]) and input k

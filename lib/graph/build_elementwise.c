@@ -155,8 +155,7 @@ kw_value *kw_graph_broadcast(kw_graph *graph, kw_value *x, const kw_shape *shape
     return kw_graph_tabulate(graph, &x, 1, shape, kw_load_at(graph->pool, &x->type, 0, at));
 }
 
-/* Gives an input the result's rank, and in each dimension its size or the constant 1. */
-static kw_value *conform(kw_graph *graph, kw_value *x, const kw_shape *shape)
+kw_value *kw_graph_conform(kw_graph *graph, kw_value *x, const kw_shape *shape)
 {
     x = raise_rank(graph, x, shape->rank);
     kw_shape wanted = *shape;
@@ -181,7 +180,7 @@ kw_value *kw_graph_map(kw_graph *graph, kw_value *const *inputs, int count, kw_e
             args[i] = inputs[j] == inputs[i] ? args[j] : NULL;
         if (!args[i]) {
             args[i] = kw_value_arg(inputs[i], kept.count);
-            KW_PUSH(graph->arena, kept, conform(graph, inputs[i], &attrs.type.shape));
+            KW_PUSH(graph->arena, kept, kw_graph_conform(graph, inputs[i], &attrs.type.shape));
         }
     }
     attrs.body = kw_substitute(body, KW_X_ARG, args, count);

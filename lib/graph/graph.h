@@ -14,14 +14,19 @@ typedef enum kw_op_class {
     KW_CONTROL
 } kw_op_class;
 
-/* build.h describes each operator beside the function that adds it. Its shape rule is infer_NAME
- * in shape_rules.c, and unless it is a source or control, kernel/ lowers it to stages. */
+/* build.h or quantize.h describes each operator beside the function that adds it. Its shape rule is
+ * infer_NAME in shape_rules.c, and unless it is a source or control, kernel/ lowers it to stages.
+ */
 /*    id         name       inputs    class */
 #define KW_OPS(X)                                                                                  \
     X(INPUT, input, 0, 0, KW_SOURCE)                                                               \
     X(CONSTANT, constant, 0, 0, KW_SOURCE)                                                         \
     X(ELEMENTS, elements, 0, 0, KW_ELEMENTWISE)                                                    \
     X(MAP, map, 0, -1, KW_ELEMENTWISE)                                                             \
+    X(QUANTIZE, quantize, 3, 3, KW_ELEMENTWISE)                                                    \
+    X(DEQUANTIZE, dequantize, 3, 3, KW_ELEMENTWISE)                                                \
+    X(FAKE_QUANTIZE, fake_quantize, 3, 3, KW_ELEMENTWISE)                                          \
+    X(CENTRE, centre, 2, 2, KW_ELEMENTWISE)                                                        \
     X(TABULATE, tabulate, 0, -1, KW_MOVEMENT)                                                      \
     X(RESHAPE, reshape, 1, 1, KW_MOVEMENT)                                                         \
     X(TRANSPOSE, transpose, 1, 1, KW_MOVEMENT)                                                     \

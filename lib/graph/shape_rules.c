@@ -114,6 +114,11 @@ static bool infer_map(kw_graph *graph, kw_node *node)
     return infer_tabulate(graph, node);
 }
 
+#define infer_quantize infer_map
+#define infer_dequantize infer_map
+#define infer_fake_quantize infer_map
+#define infer_centre infer_map
+
 static bool infer_reshape(kw_graph *graph, kw_node *node)
 {
     const kw_type *x = input_type(node, 0);

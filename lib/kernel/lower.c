@@ -143,6 +143,8 @@ kw_lowering kw_lower_node(kw_pool *pool, const kw_node *node)
         [KW_OP_CONV] = kw_lower_conv,           [KW_OP_ATTENTION] = kw_lower_attention,
         [KW_OP_SORT] = kw_lower_sort,           [KW_OP_SCAN] = kw_lower_scan,
         [KW_OP_SCATTER] = kw_lower_scatter,     [KW_OP_GENERIC] = lower_generic,
+        [KW_OP_QUANTIZE] = kw_lower_map,        [KW_OP_DEQUANTIZE] = kw_lower_map,
+        [KW_OP_FAKE_QUANTIZE] = kw_lower_map,   [KW_OP_CENTRE] = kw_lower_map,
     };
     kw_lowering lowering = {.pool = pool, .node = node};
     KW_EACH (input, node->inputs)

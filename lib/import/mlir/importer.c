@@ -25,6 +25,7 @@ static const kw_mlir_operator *const dialects[] = {
     kw_mlir_linalg_ext_dialect,
     kw_mlir_math_dialect,
     kw_mlir_memref_dialect,
+    kw_mlir_quant_dialect,
     kw_mlir_scf_dialect,
     kw_mlir_tensor_dialect,
     kw_mlir_tosa_dialect,

@@ -10,7 +10,7 @@ extern const kw_mlir_operator kw_mlir_affine_dialect[], kw_mlir_arith_dialect[],
     kw_mlir_check_dialect[], kw_mlir_func_dialect[], kw_mlir_linalg_dialect[],
     kw_mlir_linalg_named_dialect[], kw_mlir_linalg_ext_dialect[], kw_mlir_math_dialect[],
     kw_mlir_memref_dialect[], kw_mlir_scf_dialect[], kw_mlir_tensor_dialect[],
-    kw_mlir_util_dialect[];
+    kw_mlir_util_dialect[], kw_mlir_quant_dialect[];
 
 typedef struct kw_mlir_frame kw_mlir_frame;
 typedef struct kw_mlir_view kw_mlir_view;

@@ -1,4 +1,4 @@
-/* The quantized operators, in plain form: products are summed exactly in i32. */
+/* The quantized operators. Products are summed exactly in i32. */
 #include "import/common/quantize.h"
 #include "import/onnx/ops/window.h"
 
@@ -36,17 +36,15 @@ static void quantize(kw_onnx_node *n)
     kw_dtype type = n->in[2] ? n->in[2]->type.element : kw_onnx_type(n, "output_dtype", KW_U8);
     kw_dtype precision = kw_onnx_type(n, "precision", n->in[1]->type.element);
     kw_onnx_check(n, kw_is_float(precision) && !kw_is_float(type), "the types do not quantize");
-    kw_value *steps = kw_with_optional(
-        n->graph, KW_X_DIV, kw_graph_cast(n->graph, n->in[0], precision), parameter(n, 1));
-    n->out[0] = kw_round_to_integer(n->graph, steps, parameter(n, 2), type, KW_TIES_TO_EVEN);
+    kw_value *scale = kw_graph_cast(n->graph, parameter(n, 1), precision);
+    n->out[0] =
+        kw_graph_quantize(n->graph, n->in[0], scale, parameter(n, 2), (kw_levels){.type = type});
 }
 
 static void dequantize(kw_onnx_node *n)
 {
-    kw_value *steps = kw_remove_zero_point(n->graph, n->in[0], parameter(n, 2));
-    kw_value *y = kw_with_optional(n->graph, KW_X_MUL, kw_graph_cast(n->graph, steps, KW_F32),
-                                   parameter(n, 1));
-    n->out[0] = kw_graph_cast(n->graph, y, kw_onnx_type(n, "output_dtype", n->in[1]->type.element));
+    n->out[0] = kw_graph_dequantize(n->graph, n->in[0], parameter(n, 1), parameter(n, 2),
+                                    kw_onnx_type(n, "output_dtype", n->in[1]->type.element));
 }
 
 static void quantize_dynamically(kw_onnx_node *n)
@@ -66,17 +64,16 @@ static void quantize_dynamically(kw_onnx_node *n)
     kw_value *origin =
         kw_graph_binary(graph, KW_X_DIV, kw_graph_unary(graph, KW_X_NEG, ends[0]), n->out[1]);
     n->out[2] = kw_round_to_integer(graph, origin, NULL, KW_U8, KW_TIES_TO_EVEN);
-    n->out[0] = kw_round_to_integer(graph, kw_graph_binary(graph, KW_X_DIV, x, n->out[1]),
-                                    n->out[2], KW_U8, KW_TIES_TO_EVEN);
+    n->out[0] = kw_graph_quantize(graph, x, n->out[1], n->out[2], (kw_levels){.type = KW_U8});
 }
 
 /* The variant says whether it is a convolution. The arguments are numbers of inputs. */
 static kw_value *product(kw_onnx_node *n, int b, int a_zero, int b_zero)
 {
     kw_value *left =
-        kw_remove_zero_point(n->graph, n->in[0], along(n, a_zero, n->in[0], n->variant ? 1 : -2));
+        kw_graph_centre(n->graph, n->in[0], along(n, a_zero, n->in[0], n->variant ? 1 : -2));
     kw_value *right =
-        kw_remove_zero_point(n->graph, n->in[b], along(n, b_zero, n->in[b], n->variant ? 0 : -1));
+        kw_graph_centre(n->graph, n->in[b], along(n, b_zero, n->in[b], n->variant ? 0 : -1));
     return kw_onnx_need(n, n->variant ? kw_onnx_convolve(n, left, right, n->in[8], KW_I32)
                                       : kw_graph_matmul(n->graph, left, right, KW_I32));
 }
@@ -101,17 +98,15 @@ static void linear_product(kw_onnx_node *n)
 /* The real values of an input that its scale and zero point follow. */
 static kw_value *real_values(kw_onnx_node *n, int input)
 {
-    kw_value *steps = kw_remove_zero_point(n->graph, n->in[input], kw_onnx_scalar(n, input + 2));
-    return kw_onnx_need(n,
-                        kw_with_optional(n->graph, KW_X_MUL, kw_graph_cast(n->graph, steps, KW_F32),
-                                         kw_onnx_scalar(n, input + 1)));
+    return kw_onnx_need(n, kw_graph_dequantize(n->graph, n->in[input], kw_onnx_scalar(n, input + 1),
+                                               kw_onnx_scalar(n, input + 2), KW_F32));
 }
 
 static void give_quantized(kw_onnx_node *n, kw_value *y, int scale)
 {
-    y = kw_with_optional(n->graph, KW_X_DIV, y, kw_onnx_scalar(n, scale));
-    n->out[0] = kw_round_to_integer(n->graph, y, kw_onnx_scalar(n, scale + 1),
-                                    n->in[0]->type.element, KW_TIES_TO_EVEN);
+    n->out[0] =
+        kw_graph_quantize(n->graph, y, kw_onnx_scalar(n, scale), kw_onnx_scalar(n, scale + 1),
+                          (kw_levels){.type = n->in[0]->type.element});
 }
 
 static void linear_binary(kw_onnx_node *n)
