@@ -30,6 +30,8 @@ static const option table[] = {
     {"exact", SWITCH, FIELD(exact)},
     {"no-fuse", SWITCH, FIELD(no_fuse)},
     {"no-cache", SWITCH, FIELD(no_cache)},
+    {"quantize", CHOICE, FIELD(quantize), .choices = {"none", "weights", "dynamic"}},
+    {"tuning", TEXT, FIELD(tuning)},
     {"name", TEXT, FIELD(name)},
     {"separate-weights", SWITCH, FIELD(separate_weights)},
     {"triple", TEXT, FIELD(triple)},

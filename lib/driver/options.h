@@ -14,6 +14,12 @@ typedef enum kw_target_kind {
     KW_TARGET_EVALUATOR
 } kw_target_kind;
 
+typedef enum kw_quantize_mode {
+    KW_QUANTIZE_NONE,
+    KW_QUANTIZE_WEIGHTS,
+    KW_QUANTIZE_DYNAMIC
+} kw_quantize_mode;
+
 typedef KW_VEC(const char *) kw_texts;
 
 struct kw_options {
@@ -22,8 +28,10 @@ struct kw_options {
     int device;             /* -1: the best */
     int threads;            /* 0: the default */
     int max_workgroup_size; /* 0: the device's */
+    int quantize;           /* a kw_quantize_mode */
     bool exact, no_fuse, no_cache, externalize_transients, separate_weights;
     const char *name, *triple, *cpu;
+    const char *tuning; /* the path of a tuning file */
     const char *print_after;
     kw_texts aliases;
     kw_import_options import;
