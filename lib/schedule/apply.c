@@ -61,6 +61,9 @@ void kw_place_shared_buffer(kw_writer *writer, int slot)
     bytes = kw_muli(kw_ceildiv(bytes, kw_like(bytes, KW_ALIGNMENT)), KW_ALIGNMENT);
     if (kw_is_const(bytes) &&
         writer->local_bytes + bytes->value.i <= writer->scheduler->machine->local_bytes) {
+        /* A symbolic count may still round up to a constant size. */
+        if (!kw_is_const(buffer->count))
+            buffer->count = kw_floordivi(bytes, kw_dtype_size(buffer->element));
         buffer->space = KW_SPACE_LOCAL;
         writer->local_bytes += bytes->value.i;
         return;
