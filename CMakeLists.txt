@@ -21,8 +21,13 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # The evaluator is an oracle, so the C compiler may not fuse its multiplies and adds.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${KW_WERROR}>:-Werror>)
 if(KW_SANITIZE)
-  set(CMAKE_C_FLAGS_RELEASE "-O1")
-  add_compile_options(-g -fsanitize=${KW_SANITIZE} -fno-sanitize-recover=all)
+  # The few tests of threads take less time to run than the library takes to optimise.
+  if(KW_SANITIZE STREQUAL thread)
+    set(CMAKE_C_FLAGS_RELEASE "-O0 -g1")
+  else()
+    set(CMAKE_C_FLAGS_RELEASE "-O1 -g")
+  endif()
+  add_compile_options(-fsanitize=${KW_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${KW_SANITIZE})
 endif()
 

@@ -3,6 +3,7 @@
 #include "folder.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static void destroy_model(void *model)
@@ -127,10 +128,27 @@ bool kwc_compile(kwc_session *s)
     if (!check(s, status))
         return false;
     kw_arena_defer(s->call->arena, destroy_program, s->program);
+    s->workspaces = kw_arena_child(s->call->arena);
     if (!check(s, kw_context_create(s->program, &s->context)))
         return false;
     kw_arena_defer(s->call->arena, destroy_context, s->context);
     return true;
+}
+
+/* Gives a program that takes its workspace from the caller one of the size that it asks for. */
+static bool supply_workspace(kwc_session *s, bool *out_grew)
+{
+    size_t size = 0;
+    if (s->program->wants_workspace && !check(s, kw_context_workspace_size(s->context, &size)))
+        return false;
+    *out_grew = size > s->context->callers_workspace.size;
+    if (!*out_grew)
+        return true;
+    void *memory = kw_heap_alloc(size);
+    kw_arena_defer(s->workspaces, free, memory);
+    return memory ? check(s, kw_context_set_workspace(s->context, memory, size))
+                  : kw_fail(s->call->diag, KW_OUT_OF_MEMORY, s->path,
+                            "out of memory for a workspace of %zu bytes", size);
 }
 
 bool kwc_set_inputs(kwc_session *s)
@@ -139,16 +157,19 @@ bool kwc_set_inputs(kwc_session *s)
         if (!check(s, kw_context_set_input(s->context, i, &s->inputs[i])))
             return false;
     }
-    size_t size;
-    return !s->program->wants_workspace ||
-           (check(s, kw_context_workspace_size(s->context, &size)) &&
-            check(s, kw_context_set_workspace(
-                         s->context, kw_alloc(s->call->arena, size + KW_ALIGNMENT, 1), size)));
+    return supply_workspace(s, &(bool){false});
 }
 
+/* Only a run tells how much workspace the tensors take whose sizes depend on values. */
 bool kwc_run(kwc_session *s)
 {
-    return check(s, kw_context_run(s->context));
+    kw_status status;
+    bool grew = true;
+    while (grew && (status = kw_context_run(s->context)) == KW_INVALID_ARGUMENT) {
+        if (!supply_workspace(s, &grew))
+            return false;
+    }
+    return check(s, status);
 }
 
 bool kwc_output(kwc_session *s, int index, DLTensor *out_tensor)

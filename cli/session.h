@@ -15,6 +15,7 @@ typedef struct kwc_session {
     DLTensor *inputs; /* one for each of the model's */
     kw_program *program;
     kw_context *context;
+    kw_arena *workspaces; /* outlives the context */
 } kwc_session;
 
 /* Starts a session on the call's operand: reads the inputs that -i and --data give, and loads. */

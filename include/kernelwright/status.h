@@ -16,10 +16,12 @@ typedef enum kw_status {
     KW_INVALID_VALUE = 4,    /* a tensor holds a value, such as an index, that is out of range */
     KW_UNSUPPORTED = 5,      /* valid, but beyond Kernelwright or the device */
     KW_NOT_FOUND = 6,        /* a file cannot be opened for reading */
-    KW_OUT_OF_MEMORY = 7,
-    KW_DEVICE_ERROR = 8, /* no usable device, or its driver failed */
-    KW_SYSTEM_ERROR = 9, /* the operating system failed, as with a full disk */
-    KW_INTERNAL_ERROR = 10
+    KW_OUT_OF_MEMORY = 7,    /* or beyond the option "memory-budget" */
+    KW_DEVICE_ERROR = 8,     /* no usable device, or its driver failed */
+    KW_SYSTEM_ERROR = 9,     /* the operating system failed, as with a full disk */
+    KW_INTERNAL_ERROR = 10,
+    KW_TIMED_OUT = 11, /* a fence is still pending */
+    KW_CANCELLED = 12  /* what was to signal a fence has been destroyed */
 } kw_status;
 
 /* The message of this thread's last failed call. It is valid until the thread's next failure. */

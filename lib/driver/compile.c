@@ -7,7 +7,8 @@
 static kw_program *new_program(const kw_compilation *c, const kw_unit *unit, kw_arena *arena)
 {
     kw_program *program = KW_NEW(arena, kw_program);
-    *program = (kw_program){arena, kw_plan_copy(arena, unit->plan), .threads = c->options.threads};
+    *program = (kw_program){arena, kw_plan_copy(arena, unit->plan), .threads = c->options.threads,
+                            .may_queue = c->options.import.emit_async_entry_points};
     return program;
 }
 
@@ -69,6 +70,7 @@ kw_program *kw_load_program(kw_compilation *c, kw_arena *arena, int *out_group_l
         return NULL;
     program = new_program(c, &c->unit, arena);
     program->device = c->options.device;
+    program->wants_workspace = c->options.externalize_transients;
     return kw_opencl_load(program, code, out_group_limit, c->diag) ? program : NULL;
 }
 
@@ -94,6 +96,7 @@ static bool compile(void *state)
 {
     attempt *a = state;
     kw_compilation *c = &a->compilation;
+    kw_arena_set_budget(a->keep, c->options.memory_budget, kw_arena_taken(c->model->arena));
     c->arena = kw_arena_child(a->keep);
     kw_model_retain(c->model);
     kw_arena_defer(a->keep, release_model, (void *)c->model);

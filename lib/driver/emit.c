@@ -185,6 +185,7 @@ kw_status kw_emit(const kw_model *model, const kw_options *options, const char *
                         .diag = &diag};
     if (!c.arena)
         return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    kw_arena_set_budget(c.arena, c.options.memory_budget, kw_arena_taken(model->arena));
     c.options.threads = c.options.threads ? c.options.threads : 1;
     kw_protect(&diag, emit, &(request){{c, .path = path}, kind});
     kw_arena_destroy(c.arena);

@@ -1,11 +1,13 @@
 #include "driver/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
 typedef enum option_kind {
     SWITCH,
     NUMBER,
+    BYTES,
     TEXT,
     TEXTS,
     CHOICE,
@@ -27,6 +29,7 @@ static const option table[] = {
     {"device", NUMBER, FIELD(device), 0, 1023},
     {"threads", NUMBER, FIELD(threads), 1, 1024},
     {"max-workgroup-size", NUMBER, FIELD(max_workgroup_size), 1, 1 << 20},
+    {"memory-budget", BYTES, FIELD(memory_budget)},
     {"exact", SWITCH, FIELD(exact)},
     {"no-fuse", SWITCH, FIELD(no_fuse)},
     {"no-cache", SWITCH, FIELD(no_cache)},
@@ -85,6 +88,20 @@ static bool parse_number(const char *text, int64_t least, int64_t most, int64_t 
     return end != text && !*end && !errno && *out_value >= least && *out_value <= most;
 }
 
+static bool parse_bytes(const char *text, size_t *out_bytes)
+{
+    static const char suffixes[] = "KMG";
+    char *end;
+    errno = 0;
+    int64_t count = strtoll(text, &end, 10);
+    const char *suffix = *end && !end[1] ? strchr(suffixes, toupper((unsigned char)*end)) : NULL;
+    int shift = suffix ? 10 * (int)(suffix - suffixes + 1) : 0;
+    if (errno || (*end && !suffix) || count < 1 || count > INT64_MAX >> shift)
+        return false;
+    *out_bytes = (size_t)count << shift;
+    return true;
+}
+
 static bool refuse(change *c, const char *wanted)
 {
     return kw_fail(&c->diag, KW_INVALID_ARGUMENT, NULL, "option '%s' takes %s, not '%s'",
@@ -127,6 +144,9 @@ static bool set(void *state)
                 c, kw_format(arena, "a number from %d to %d", c->option->least, c->option->most));
         *(int *)field = (int)number;
         return true;
+    case BYTES:
+        return parse_bytes(c->value, field) ||
+               refuse(c, "a whole number of bytes above 0, which may end in K, M or G");
     case TEXT:
         *(const char **)field = kw_strdup(arena, c->value);
         return true;

@@ -29,6 +29,7 @@ struct kw_options {
     int threads;            /* 0: the default */
     int max_workgroup_size; /* 0: the device's */
     int quantize;           /* a kw_quantize_mode */
+    size_t memory_budget;   /* 0: none */
     bool exact, no_fuse, no_cache, externalize_transients, separate_weights;
     const char *name, *triple, *cpu;
     const char *tuning; /* the path of a tuning file */

@@ -17,6 +17,8 @@ static void allocate_weights(kw_arena *keep, const kw_plan *load, kw_plan *plan,
     KW_EACH (port, load->outputs)
         total += kw_round_up(kw_evaluate_bytes(&load->buffers.items[port->buffer].type, NULL),
                              KW_ALIGNMENT);
+    if (!kw_arena_charge(keep, (size_t)total, "the derived weights", diag))
+        return;
     char *memory = kw_heap_alloc((size_t)total);
     kw_arena_defer(keep, free, memory);
     if (!memory) {

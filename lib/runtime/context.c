@@ -1,41 +1,19 @@
-/* Contexts: their lifetime, and the tensors and workspace that the caller gives them. */
+/* Contexts: their lifetime, and the tensors that the caller gives them. */
 #include "runtime/context.h"
 
 #include <stdlib.h>
-
-static void release(const kw_context *context, kw_memory *memory)
-{
-    if (memory->handle)
-        context->program->backend->release(memory->handle);
-    *memory = (kw_memory){0};
-}
-
-bool kw_context_reserve(kw_context *context, kw_memory *memory, size_t size)
-{
-    if (memory->handle && size <= memory->size)
-        return true;
-    release(context, memory);
-    size = size ? size : 1;
-    if (!context->program->backend->allocate(context, size, &memory->handle))
-        return false;
-    memory->size = size;
-    return true;
-}
 
 static void release_all(void *object)
 {
     kw_context *context = object;
     const kw_plan *plan = context->program->plan;
     for (int i = 0; i < plan->inputs.count + plan->outputs.count; i++) {
-        release(context, &context->inputs[i].own);
-        release(context, &context->inputs[i].spare);
+        kw_context_release(context, &context->inputs[i].own);
+        kw_context_release(context, &context->inputs[i].spare);
         free(context->inputs[i].on_host.handle);
     }
-    for (int s = 0; s < plan->slot_count; s++)
-        release(context, &context->slots[s]);
-    release(context, &context->workspace);
-    release(context, &context->scratch);
-    release(context, &context->fault);
+    kw_context_release_workspace(context);
+    kw_context_release(context, &context->fault);
 }
 
 typedef struct creation {
@@ -80,6 +58,7 @@ kw_status kw_context_create(const kw_program *program, kw_context **out_context)
     kw_diag diag = {0};
     if (!c.arena)
         return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    kw_arena_set_budget(c.arena, kw_arena_budget(program->arena), kw_arena_taken(program->arena));
     if (kw_protect(&diag, create, &c)) {
         *out_context = c.context;
         return KW_OK;
@@ -91,7 +70,10 @@ kw_status kw_context_create(const kw_program *program, kw_context **out_context)
 
 void kw_context_destroy(kw_context *context)
 {
-    kw_arena_destroy(context ? context->arena : NULL);
+    if (!context)
+        return;
+    kw_context_close_queue(context);
+    kw_arena_destroy(context->arena);
 }
 
 void kw_program_destroy(kw_program *program)
@@ -99,10 +81,21 @@ void kw_program_destroy(kw_program *program)
     kw_arena_destroy(program ? program->arena : NULL);
 }
 
-kw_status kw_check_port(const kw_context *context, int index, bool is_input, const void *argument)
+kw_status kw_check_idle(const kw_context *context, const void *argument)
 {
     if (!context || !argument)
-        return kw_reject(KW_INVALID_ARGUMENT, "the context or the tensor is NULL");
+        return kw_reject(KW_INVALID_ARGUMENT, "the context or another argument is NULL");
+    if (atomic_load(&context->queued_runs))
+        return kw_reject(KW_INVALID_ARGUMENT,
+                         "the context has queued runs; first wait for the fence of the last");
+    return KW_OK;
+}
+
+kw_status kw_check_port(const kw_context *context, int index, bool is_input, const void *argument)
+{
+    kw_status status = kw_check_idle(context, argument);
+    if (status != KW_OK)
+        return status;
     int count =
         is_input ? context->program->plan->inputs.count : context->program->plan->outputs.count;
     if (index < 0 || index >= count)
@@ -226,24 +219,4 @@ kw_status kw_context_query_output(kw_context *context, int index, DLTensor *out_
         kw_describe_type(type, context->symbols, false, context->outputs[index].query_shape,
                          out_tensor);
     return kw_conclude(context);
-}
-
-kw_status kw_context_workspace_size(kw_context *context, size_t *out_size)
-{
-    if (!context || !out_size)
-        return kw_reject(KW_INVALID_ARGUMENT, "kw_context_workspace_size: an argument is NULL");
-    if (kw_context_size(context))
-        *out_size = kw_workspace_bytes(context);
-    return kw_conclude(context);
-}
-
-kw_status kw_context_set_workspace(kw_context *context, void *memory, size_t size)
-{
-    if (!context || (uintptr_t)memory % KW_ALIGNMENT || (memory && !kw_on_host(context)))
-        return kw_reject(KW_INVALID_ARGUMENT,
-                         "a workspace is for a context on the CPU, and is aligned to %d bytes",
-                         KW_ALIGNMENT);
-    context->callers_workspace = (kw_memory){memory, size};
-    release(context, &context->workspace);
-    return KW_OK;
 }

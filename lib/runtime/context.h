@@ -19,10 +19,12 @@ static inline size_t kw_dense_bytes(const DLTensor *tensor)
     return (size_t)kw_tensor_count(tensor) * (tensor->dtype.bits / 8);
 }
 
-static inline size_t kw_workspace_bytes(const kw_context *context)
+/* Whether an output is computed in the caller's workspace, on its way to the input that it updates.
+ */
+static inline bool kw_is_transient_output(const kw_context *context, const kw_plan_port *port)
 {
-    return context->arena_bytes +
-           (kw_on_host(context) ? context->scratch_bytes * (size_t)context->program->threads : 0);
+    return context->program->wants_workspace && kw_on_host(context) && port->updates >= 0 &&
+           !port->in_place && !kw_port_buffer(context, port)->is_late;
 }
 
 /* Ends a public function, leaving the context ready for the next. */
@@ -33,6 +35,8 @@ static inline kw_status kw_conclude(kw_context *context)
     return status;
 }
 
+/* These begin a public function: they refuse NULL, and a context that has queued runs. */
+kw_status kw_check_idle(const kw_context *context, const void *argument);
 kw_status kw_check_port(const kw_context *context, int index, bool is_input, const void *argument);
 
 /* With `symbols` NULL, symbolic sizes are -1; late ones are too unless `with_late`. */
@@ -41,5 +45,20 @@ void kw_describe_type(const kw_type *type, const int64_t *symbols, bool with_lat
 
 bool kw_check_match(kw_context *context, const char *role, const char *name, const DLTensor *given,
                     const DLTensor *wanted);
+
+void kw_context_release(kw_context *context, kw_memory *memory);
+void kw_context_release_workspace(kw_context *context);
+
+/* Begins a run of a sized context: finds memory for the slots and the scratch. */
+bool kw_context_place_workspace(kw_context *context);
+
+/* The next `size` bytes of the caller's workspace, until the run ends. NULL for none. */
+bool kw_context_take_workspace(kw_context *context, size_t size, void **out_address);
+
+/* One run, on this thread. A failure is left in the context's diag. */
+void kw_context_execute(kw_context *context);
+
+/* Ends the queued runs and their thread. */
+void kw_context_close_queue(kw_context *context);
 
 #endif

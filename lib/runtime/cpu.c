@@ -99,8 +99,8 @@ static bool dispatch(kw_context *context, const kw_call *call)
     size_t stride = context->scratch_bytes;
     if ((size_t)call->scratch_bytes > stride) {
         stride = (size_t)call->scratch_bytes;
-        if (!kw_context_reserve(context, &context->scratch,
-                                stride * (size_t)context->program->threads))
+        if (!kw_context_reserve_transient(context, &context->scratch,
+                                          stride * (size_t)context->program->threads))
             return false;
         scratch = context->scratch.handle;
     }
@@ -163,9 +163,9 @@ static bool open_team(kw_context *context)
     return true;
 }
 
-static bool allocate(kw_context *context, size_t size, void **out_handle)
+static bool allocate(kw_context *context, size_t size, void *over, void **out_handle)
 {
-    *out_handle = kw_heap_alloc(size);
+    *out_handle = over ? over : kw_heap_alloc(size);
     return *out_handle ||
            kw_fail(&context->diag, KW_OUT_OF_MEMORY, NULL, "out of memory for %zu bytes", size);
 }

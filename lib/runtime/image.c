@@ -171,6 +171,8 @@ static bool load(void *state)
     plan->steps = get_steps(r);
     r->program = KW_NEW(r->arena, kw_program);
     *r->program = (kw_program){r->arena, plan, .threads = 1, .device = r->device};
+    r->program->wants_workspace = get(r);
+    r->program->may_queue = get(r);
     int limit;
     return kw_opencl_load(r->program, get_bytes(r), &limit, &r->diag) ||
            kw_diag_prefix(

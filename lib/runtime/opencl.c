@@ -70,11 +70,12 @@ static bool open_queue(kw_context *context)
     return ok;
 }
 
-static bool allocate(kw_context *context, size_t size, void **out_handle)
+static bool allocate(kw_context *context, size_t size, void *over, void **out_handle)
 {
     const module *m = context->program->code;
     cl_int status;
-    *out_handle = kw_cl.CreateBuffer(m->context, CL_MEM_READ_WRITE, size, NULL, &status);
+    *out_handle = kw_cl.CreateBuffer(
+        m->context, CL_MEM_READ_WRITE | (over ? CL_MEM_USE_HOST_PTR : 0), size, over, &status);
     return kw_opencl_check(status, "clCreateBuffer", &context->diag);
 }
 
@@ -101,7 +102,6 @@ static bool copy_memory(kw_context *context, void *to, void *from, size_t size)
 
 static bool dispatch(kw_context *context, const kw_call *call)
 {
-    const module *m = context->program->code;
     const kw_launch *launch = &context->program->plan->kernels.items[call->kernel];
     cl_kernel kernel = ((const queue *)context->state)->kernels[call->kernel];
     int64_t groups = call->groups;
@@ -110,8 +110,9 @@ static bool dispatch(kw_context *context, const kw_call *call)
     for (int i = 0; i < launch->buffer_count && !status; i++)
         status = kw_cl.SetKernelArg(kernel, next++, sizeof(cl_mem), &call->buffers[i]);
     if (!kw_is(launch->scratch_bytes, 0) && !status) {
-        groups = kw_min64(groups, (int64_t)SCRATCH_GROUPS * m->device->compute_units);
-        if (!kw_context_reserve(context, &context->scratch, (size_t)(groups * call->scratch_bytes)))
+        groups = kw_min64(groups, context->program->scratch_groups);
+        if (!kw_context_reserve_transient(context, &context->scratch,
+                                          (size_t)(groups * call->scratch_bytes)))
             return false;
         status = kw_cl.SetKernelArg(kernel, next++, sizeof(cl_mem), &context->scratch.handle);
     }
@@ -189,6 +190,8 @@ static bool upload_weights(kw_program *program, kw_diag *diag)
         cl_int status = CL_SUCCESS;
         if (size <= 0)
             continue;
+        if (!kw_arena_charge(program->arena, (size_t)size, "a weight's copy on the device", diag))
+            return false;
         program->weights[b] =
             kw_cl.CreateBuffer(m->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, (size_t)size,
                                (void *)buffer->data, &status);
@@ -207,6 +210,11 @@ bool kw_opencl_load(kw_program *program, kw_bytes code, int *out_group_limit, kw
     program->code = m;
     m->device = kw_opencl_select(&program->device, diag);
     m->context = m->device ? kw_opencl_context(program->device, diag) : NULL;
-    return m->context && (!program->plan->kernels.count || build(program->arena, m, code, diag)) &&
-           check_group_sizes(program, out_group_limit, diag) && upload_weights(program, diag);
+    if (!m->context)
+        return false;
+    program->scratch_groups = SCRATCH_GROUPS * m->device->compute_units;
+    /* The weights come first, so that a lack of memory shows before the slow build. */
+    return upload_weights(program, diag) &&
+           (!program->plan->kernels.count || build(program->arena, m, code, diag)) &&
+           check_group_sizes(program, out_group_limit, diag);
 }

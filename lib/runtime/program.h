@@ -5,10 +5,13 @@
 #include "runtime/plan.h"
 #include "runtime/tensor.h"
 
+#include <stdatomic.h>
+
 /* Memory where kernels run: a host address, or a handle of the device's. */
 typedef struct kw_memory {
     void *handle;
     size_t size;
+    void *borrowed; /* its place in the caller's workspace, if it lies there */
 } kw_memory;
 
 /* A dispatch, with everything evaluated. */
@@ -23,7 +26,8 @@ typedef struct kw_call {
 typedef struct kw_backend {
     DLDeviceType device;
     bool (*open)(kw_context *context);
-    bool (*allocate)(kw_context *context, size_t size, void **out_handle);
+    /* New memory, or with `over` a handle to that host memory. */
+    bool (*allocate)(kw_context *context, size_t size, void *over, void **out_handle);
     void (*release)(void *handle);
     bool (*write)(kw_context *context, void *handle, const void *source, size_t size);
     bool (*read)(kw_context *context, void *destination, void *handle, size_t size);
@@ -42,8 +46,12 @@ struct kw_program {
     void *code;     /* the backend's */
     void **weights; /* handles, by buffer */
     int threads, device;
+    int scratch_groups;   /* on a device: the most groups that have scratch memory at once */
     bool wants_workspace; /* from the caller, instead of allocating one */
+    bool may_queue;
 };
+
+typedef struct kw_queue kw_queue;
 
 /* A tensor of the caller's, or an output that the context owns. */
 typedef struct kw_binding {
@@ -69,19 +77,28 @@ struct kw_context {
     int64_t *symbols;
     bool is_sized; /* symbols and slot sizes follow the inputs */
     bool has_run;
-    size_t *slot_sizes, arena_bytes, scratch_bytes;
+    size_t *slot_sizes, arena_bytes;
+    size_t scratch_bytes;  /* for each thread of the host, or for the whole of a device */
+    size_t workspace_used; /* of the caller's, so far in this run */
+    size_t late_bytes;     /* of the caller's workspace, to ask for beyond what is planned */
     kw_memory *slots, workspace, callers_workspace, scratch, fault;
-    char *thread_scratch; /* `scratch_bytes` for each thread of the host */
+    char *thread_scratch;
     void **slot_handles;
     void **handles; /* by buffer */
     void **call_buffers;
     int64_t *call_symbols;
     kw_observer *observer;
     void *observer_state;
+    kw_queue *queue;
+    atomic_int queued_runs; /* while there are any, the context is the queue's thread's */
 };
 
-/* Makes `memory` hold at least `size` bytes. Its content is lost if it grows. */
-bool kw_context_reserve(kw_context *context, kw_memory *memory, size_t size);
+/* Makes `memory` hold at least `size` bytes. Its content is lost if it grows. `purpose` names it if
+ * the budget has no room. */
+bool kw_context_reserve(kw_context *context, kw_memory *memory, size_t size, const char *purpose);
+
+/* The same for what a run alone needs, which the caller's workspace may have to hold. */
+bool kw_context_reserve_transient(kw_context *context, kw_memory *memory, size_t size);
 
 /* Binds symbols from the inputs' shapes, runs the plan's checks and sizes the arena. */
 bool kw_context_size(kw_context *context);

@@ -3,38 +3,18 @@
 
 #include <stdlib.h>
 
-/* On the host the slots and the threads' scratch lie in one block; a device has a buffer per slot.
- */
 static bool place_arena(kw_context *context)
 {
     const kw_plan *plan = context->program->plan;
-    const kw_memory *block =
-        context->callers_workspace.handle ? &context->callers_workspace : &context->workspace;
-    size_t needed = kw_workspace_bytes(context), offset = 0;
-    if (block == &context->callers_workspace ? block->size < needed
-                                             : context->program->wants_workspace && needed)
-        return kw_fail(&context->diag, KW_INVALID_ARGUMENT, NULL,
-                       "these inputs need a workspace of %zu bytes, but it has %zu; see "
-                       "kw_context_set_workspace",
-                       needed, block->size);
-    if (kw_on_host(context) && block == &context->workspace && needed &&
-        !kw_context_reserve(context, &context->workspace, needed))
+    if (!kw_context_place_workspace(context))
         return false;
-    for (int s = 0; s < plan->slot_count; offset += context->slot_sizes[s++]) {
-        if (!kw_on_host(context) &&
-            !kw_context_reserve(context, &context->slots[s], context->slot_sizes[s]))
-            return false;
-        context->slot_handles[s] = kw_on_host(context) && needed ? (char *)block->handle + offset
-                                                                 : context->slots[s].handle;
-    }
-    context->thread_scratch = kw_on_host(context) && needed ? (char *)block->handle + offset : NULL;
     for (int b = 0; b < plan->buffers.count; b++) {
         const kw_buffer *buffer = &plan->buffers.items[b];
         if (buffer->kind == KW_BUFFER_ARENA)
             context->handles[b] = context->slot_handles[buffer->index];
         if (buffer->kind != KW_BUFFER_FAULT)
             continue;
-        if (!kw_context_reserve(context, &context->fault, sizeof(int32_t)) ||
+        if (!kw_context_reserve(context, &context->fault, sizeof(int32_t), "a run's status") ||
             !context->program->backend->write(context, context->fault.handle, &(int32_t){0},
                                               sizeof(int32_t)))
             return false;
@@ -68,7 +48,7 @@ static bool place_input(kw_context *context, int index)
     *handle = kw_tensor_data(&input->tensor);
     if (is_direct(context, &input->tensor))
         return true;
-    if (!kw_context_reserve(context, &input->own, size))
+    if (!kw_context_reserve(context, &input->own, size, "an input's copy on the device"))
         return false;
     *handle = input->own.handle;
     return !size ||
@@ -104,35 +84,50 @@ static bool place_output(kw_context *context, int index)
         context->handles[port->buffer] = kw_tensor_data(target);
         return true;
     }
+    if (kw_is_transient_output(context, port))
+        return kw_context_take_workspace(context, kw_dense_bytes(&output->result),
+                                         &context->handles[port->buffer]);
     if (overlaps_input(context, output->own.handle, output->own.size)) {
         kw_memory in_use = output->own;
         output->own = output->spare;
         output->spare = in_use;
     }
     if (!kw_context_reserve(context, &output->own,
-                            buffer->is_late ? 0 : kw_dense_bytes(&output->result)))
-        return false;
+                            buffer->is_late ? 0 : kw_dense_bytes(&output->result), "an output"))
+        return kw_diag_prefix(&context->diag, port->name);
     context->handles[port->buffer] = output->own.handle;
     return true;
 }
 
+static bool send(kw_context *context, const char *name, const DLTensor *result,
+                 const DLTensor *target)
+{
+    const kw_backend *backend = context->program->backend;
+    void *to = kw_tensor_data(target), *from = result->data;
+    size_t size = kw_dense_bytes(result);
+    return kw_check_match(context, "output", name, target, result) &&
+           (!size || to == from ||
+            (is_direct(context, target) ? backend->copy(context, to, from, size)
+                                        : backend->read(context, to, from, size)));
+}
+
+/* An updated input gets its new value even where the caller has given the output another place. */
 static bool deliver_output(kw_context *context, int index)
 {
     const kw_plan_port *port = &context->program->plan->outputs.items[index];
-    const kw_backend *backend = context->program->backend;
     kw_binding *output = &context->outputs[index];
-    const DLTensor *target = destination(context, index);
+    DLTensor *result = &output->result;
     kw_describe_type(&kw_port_buffer(context, port)->type, context->symbols, true,
-                     output->result_shape, &output->result);
-    output->result.data = context->handles[port->buffer];
-    output->result.device = (DLDevice){backend->device, context->program->device};
-    size_t size = kw_dense_bytes(&output->result);
-    if (!target || !kw_check_match(context, "output", port->name, target, &output->result))
-        return !target;
-    void *to = kw_tensor_data(target), *from = output->result.data;
-    return !size || to == from ||
-           (is_direct(context, target) ? backend->copy(context, to, from, size)
-                                       : backend->read(context, to, from, size));
+                     output->result_shape, result);
+    result->data = context->handles[port->buffer];
+    result->device = (DLDevice){context->program->backend->device, context->program->device};
+    if ((output->is_set && !send(context, port->name, result, &output->tensor)) ||
+        (port->updates >= 0 &&
+         !send(context, port->name, result, &context->inputs[port->updates].tensor)))
+        return false;
+    if (kw_is_transient_output(context, port))
+        result->data = kw_tensor_data(destination(context, index));
+    return true;
 }
 
 /* Shows each cache's output as the part that is filled, from which the next run starts. */
@@ -164,10 +159,8 @@ static bool check_faults(kw_context *context)
                              context->program->plan->faults.items[fault - 1]);
 }
 
-kw_status kw_context_run(kw_context *context)
+void kw_context_execute(kw_context *context)
 {
-    if (!context)
-        return kw_reject(KW_INVALID_ARGUMENT, "kw_context_run: the context is NULL");
     const kw_plan *plan = context->program->plan;
     const kw_backend *backend = context->program->backend;
     bool ok = kw_context_size(context) && place_arena(context);
@@ -181,6 +174,14 @@ kw_status kw_context_run(kw_context *context)
     context->has_run = backend->finish(context) && ok;
     if (context->has_run)
         advance_caches(context);
+}
+
+kw_status kw_context_run(kw_context *context)
+{
+    kw_status status = kw_check_idle(context, context);
+    if (status != KW_OK)
+        return status;
+    kw_context_execute(context);
     return kw_conclude(context);
 }
 
@@ -196,6 +197,20 @@ kw_status kw_context_get_device_output(kw_context *context, int index, DLTensor 
     return KW_OK;
 }
 
+static bool reserve_on_host(kw_context *context, kw_memory *copy, size_t size)
+{
+    if (copy->handle && size <= copy->size)
+        return true;
+    free(copy->handle);
+    kw_arena_refund(context->arena, copy->size);
+    *copy = (kw_memory){0};
+    if (!kw_arena_charge(context->arena, size, "an output's copy on the host", &context->diag))
+        return false;
+    *copy = (kw_memory){kw_heap_alloc(size), .size = size};
+    return copy->handle || kw_fail(&context->diag, KW_OUT_OF_MEMORY, NULL,
+                                   "out of memory for an output of %zu bytes", size);
+}
+
 kw_status kw_context_get_output(kw_context *context, int index, DLTensor *out_tensor)
 {
     kw_status status = kw_context_get_device_output(context, index, out_tensor);
@@ -204,12 +219,8 @@ kw_status kw_context_get_output(kw_context *context, int index, DLTensor *out_te
     kw_memory *copy = &context->outputs[index].on_host;
     size_t size = out_tensor->strides ? kw_dense_bytes(destination(context, index))
                                       : kw_dense_bytes(out_tensor);
-    if (!copy->handle || copy->size < size) {
-        free(copy->handle);
-        *copy = (kw_memory){kw_heap_alloc(size), size};
-        if (!copy->handle)
-            return kw_reject(KW_OUT_OF_MEMORY, "out of memory for an output of %zu bytes", size);
-    }
+    if (!reserve_on_host(context, copy, size))
+        return kw_conclude(context);
     if (size)
         context->program->backend->read(context, copy->handle, out_tensor->data, size);
     out_tensor->data = copy->handle;

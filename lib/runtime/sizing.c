@@ -1,5 +1,5 @@
 /* From the shapes of a context's inputs to its symbols and the size of its arena. */
-#include "runtime/program.h"
+#include "runtime/context.h"
 
 #include <stdio.h>
 
@@ -83,6 +83,14 @@ static bool check_extents(kw_context *context)
     return true;
 }
 
+static int64_t groups_with_scratch(const kw_context *context, const kw_launch *kernel)
+{
+    int64_t most = context->program->scratch_groups;
+    return kw_is_late(kernel->groups)
+               ? most
+               : kw_min64(kw_evaluate(kernel->groups, context->symbols, NULL).i, most);
+}
+
 static bool size_arena(kw_context *context)
 {
     const kw_plan *plan = context->program->plan;
@@ -107,10 +115,12 @@ static bool size_arena(kw_context *context)
         }
     }
     KW_EACH (kernel, plan->kernels) {
-        if (!kw_is_late(kernel->scratch_bytes))
-            context->scratch_bytes =
-                (size_t)kw_max64((int64_t)context->scratch_bytes,
-                                 kw_evaluate(kernel->scratch_bytes, context->symbols, NULL).i);
+        if (kw_is_late(kernel->scratch_bytes))
+            continue;
+        int64_t bytes = kw_max64(kw_evaluate(kernel->scratch_bytes, context->symbols, NULL).i, 0);
+        if (bytes && !kw_on_host(context))
+            bytes *= groups_with_scratch(context, kernel);
+        context->scratch_bytes = (size_t)kw_max64((int64_t)context->scratch_bytes, bytes);
     }
     return true;
 }

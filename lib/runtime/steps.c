@@ -26,7 +26,9 @@ static bool reserve(kw_context *context, const kw_step *step, int number)
     /* A tensor that grows a little on each trip of a loop is not moved each time. */
     if (memory->size && (size_t)bytes > memory->size)
         bytes += bytes / 4;
-    if (!kw_context_reserve(context, memory, (size_t)bytes))
+    if (buffer->kind == KW_BUFFER_OUTPUT
+            ? !kw_context_reserve(context, memory, (size_t)bytes, "an output")
+            : !kw_context_reserve_transient(context, memory, (size_t)bytes))
         return kw_diag_prefix(&context->diag, step->location);
     context->handles[number] = memory->handle;
     return true;

@@ -28,21 +28,30 @@ struct kw_arena {
     size_t room, next_size;
     cleanup *cleanups;
     cleanup *in_parent;
+    kw_arena *root;
+    size_t own;           /* its part of what is taken */
+    size_t budget, taken; /* in the root */
 };
 
-static _Thread_local jmp_buf *escape;
+typedef struct protection {
+    jmp_buf jump;
+    kw_diag *diag;
+} protection;
+
+static _Thread_local protection *escape;
 
 static _Noreturn void out_of_memory(void)
 {
     assert(escape && "allocation outside kw_protect");
-    longjmp(*escape, 1);
+    longjmp(escape->jump, 1);
 }
 
 bool kw_protect(kw_diag *diag, bool (*work)(void *state), void *state)
 {
-    jmp_buf here;
-    jmp_buf *outer = escape;
-    if (setjmp(here)) {
+    protection here;
+    protection *outer = escape;
+    here.diag = diag;
+    if (setjmp(here.jump)) {
         escape = outer;
         return kw_fail(diag, KW_OUT_OF_MEMORY, NULL, "out of memory");
     }
@@ -70,8 +79,44 @@ kw_arena *kw_arena_create(void)
 {
     kw_arena *arena = kw_heap_alloc(sizeof *arena);
     if (arena)
-        *arena = (kw_arena){.next_size = FIRST_BLOCK};
+        *arena = (kw_arena){.next_size = FIRST_BLOCK, .root = arena};
     return arena;
+}
+
+void kw_arena_set_budget(kw_arena *arena, size_t limit, size_t outside)
+{
+    assert(arena->root == arena);
+    arena->budget = limit;
+    arena->taken += outside;
+}
+
+size_t kw_arena_budget(const kw_arena *arena)
+{
+    return arena->root->budget;
+}
+
+size_t kw_arena_taken(const kw_arena *arena)
+{
+    return arena->root->taken;
+}
+
+bool kw_arena_charge(kw_arena *arena, size_t size, const char *purpose, kw_diag *diag)
+{
+    kw_arena *root = arena->root;
+    if (root->budget && (size > root->budget || root->taken > root->budget - size))
+        return kw_fail(diag, KW_OUT_OF_MEMORY, NULL,
+                       "%zu bytes for %s, with %zu in use, would exceed the memory budget of %zu; "
+                       "raise the option 'memory-budget'",
+                       size, purpose, root->taken, root->budget);
+    arena->own += size;
+    root->taken += size;
+    return true;
+}
+
+void kw_arena_refund(kw_arena *arena, size_t size)
+{
+    arena->own -= size;
+    arena->root->taken -= size;
 }
 
 static void destroy_child(void *arena)
@@ -86,6 +131,7 @@ kw_arena *kw_arena_child(kw_arena *parent)
         out_of_memory();
     kw_arena_defer(parent, destroy_child, child);
     child->in_parent = parent->cleanups;
+    child->root = parent->root;
     return child;
 }
 
@@ -99,6 +145,7 @@ void kw_arena_destroy(kw_arena *arena)
         if (c->object)
             c->run(c->object);
     }
+    kw_arena_refund(arena, arena->own);
     while (arena->blocks) {
         block *next = arena->blocks->next;
         free(arena->blocks);
@@ -109,9 +156,14 @@ void kw_arena_destroy(kw_arena *arena)
 
 static char *add_block(kw_arena *arena, size_t size)
 {
-    block *added = size < SIZE_MAX / 2 ? kw_heap_alloc(size + KW_ALIGNMENT) : NULL;
-    if (!added)
+    if (size > SIZE_MAX / 2 ||
+        !kw_arena_charge(arena, size, "the model", escape ? escape->diag : &(kw_diag){0}))
         return NULL;
+    block *added = kw_heap_alloc(size + KW_ALIGNMENT);
+    if (!added) {
+        kw_arena_refund(arena, size);
+        return NULL;
+    }
     added->next = arena->blocks;
     arena->blocks = added;
     return (char *)added + KW_ALIGNMENT;

@@ -20,6 +20,19 @@ void kw_arena_destroy(kw_arena *arena);
 /* Has `run(object)` called when the arena is destroyed, or now if memory has run out. */
 void kw_arena_defer(kw_arena *arena, void (*run)(void *), void *object);
 
+/* Gives a root arena and its children a budget of `limit` bytes, or none for 0. `outside` more of
+ * them count as taken. An allocation beyond it fails as if memory had run out. */
+void kw_arena_set_budget(kw_arena *arena, size_t limit, size_t outside);
+
+/* Of the arena's whole family. */
+size_t kw_arena_budget(const kw_arena *arena);
+size_t kw_arena_taken(const kw_arena *arena);
+
+/* Counts memory that is about to be taken elsewhere against the budget, until it is refunded or the
+ * arena is destroyed. Fails, naming `purpose`, if there is no room. */
+bool kw_arena_charge(kw_arena *arena, size_t size, const char *purpose, kw_diag *diag);
+void kw_arena_refund(kw_arena *arena, size_t size);
+
 /* Zeroed memory for `count` items. Blocks of KW_ALIGNMENT bytes or more are aligned to that. */
 void *kw_alloc(kw_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *kw_copy(kw_arena *arena, const void *source, size_t count, size_t size)

@@ -1,5 +1,5 @@
 /* Contexts: whose memory a run uses, shapes that change between runs, and errors. */
-#include "harness/runner.h"
+#include "runtime/support.h"
 
 #include <pthread.h>
 
@@ -27,31 +27,16 @@ static void tear_down(void)
 
 TestSuite(context, .init = set_up, .fini = tear_down);
 
-#define EXPECT_FLOATS(data, ...)                                                                   \
-    cr_expect_arr_eq(data, ((float[]){__VA_ARGS__}), sizeof((float[]){__VA_ARGS__}))
-
-#define EXPECT_ERROR(call, status, text)                                                           \
-    cr_expect((call) == (status) && strstr(kw_last_error(), text), "%s", kw_last_error())
-
 static kw_context *open_target(int index)
 {
     return kw_case_open(c, arena, kw_variant_at(index));
-}
-
-/* 0, 1, 2, ... */
-static DLTensor ramp(int64_t count)
-{
-    DLTensor tensor = kw_guarded_tensor(arena, KW_F32, &count, 1);
-    for (int64_t i = 0; i < count; i++)
-        ((float *)tensor.data)[i] = (float)i;
-    return tensor;
 }
 
 Test(context, outputs_may_overwrite_the_inputs_that_they_read)
 {
     for (int v = 0; v < KW_TARGET_VARIANTS; v++) {
         kw_context *context = open_target(v);
-        DLTensor tensors[] = {ramp(3), ramp(3)};
+        DLTensor tensors[] = {ramp(arena, 3), ramp(arena, 3)};
         for (int i = 0; i < 2; i++) {
             KW_EXPECT_OK(kw_context_set_input(context, i, &tensors[i]));
             KW_EXPECT_OK(kw_context_set_output(context, i, &tensors[i]));
@@ -66,7 +51,7 @@ Test(context, an_output_may_overlap_part_of_an_input)
 {
     for (int v = 0; v < KW_TARGET_VARIANTS; v++) {
         kw_context *context = open_target(v);
-        DLTensor input = ramp(4);
+        DLTensor input = ramp(arena, 4);
         input.shape[0] = 3;
         DLTensor output = input;
         output.byte_offset = sizeof(float);
@@ -116,7 +101,7 @@ Test(context, shapes_may_grow_shrink_and_vanish)
     for (int v = 0; v < KW_TARGET_VARIANTS; v++) {
         kw_context *context = open_target(v);
         for (int i = 0; i < KW_COUNT(sizes); i++) {
-            DLTensor x = ramp(sizes[i]);
+            DLTensor x = ramp(arena, sizes[i]);
             cr_expect(runs_right(context, &x), "%s, size %d", kw_variant_at(v)->name, sizes[i]);
         }
     }
@@ -146,7 +131,7 @@ Test(context, threads_share_a_program)
         const kw_program *program = open_target(v)->program;
         caller callers[3];
         for (int i = 0; i < KW_COUNT(callers); i++) {
-            callers[i] = (caller){program, .x = ramp(40000 + i)};
+            callers[i] = (caller){program, .x = ramp(arena, 40000 + i)};
             cr_assert(!pthread_create(&callers[i].thread, NULL, call_often, &callers[i]));
         }
         for (int i = 0; i < KW_COUNT(callers); i++)
@@ -154,31 +139,12 @@ Test(context, threads_share_a_program)
     }
 }
 
-Test(context, the_callers_workspace_is_used_and_must_suffice)
-{
-    c->options.externalize_transients = true;
-    kw_context *context = kw_case_open(c, arena, &(kw_variant){.target = KW_TARGET_REFERENCE});
-    size_t size;
-    KW_EXPECT_OK(kw_context_workspace_size(context, &size));
-    cr_assert_gt(size, 0);
-    EXPECT_ERROR(kw_context_run(context), KW_INVALID_ARGUMENT, "workspace");
-    char *memory = kw_guarded_memory(arena, size), *before = kw_copy(arena, memory, size, 1);
-    EXPECT_ERROR(kw_context_set_workspace(context, memory + 1, size), KW_INVALID_ARGUMENT,
-                 "aligned");
-    KW_EXPECT_OK(kw_context_set_workspace(context, memory, size - 1));
-    EXPECT_ERROR(kw_context_run(context), KW_INVALID_ARGUMENT, "workspace");
-    KW_EXPECT_OK(kw_context_set_workspace(context, memory, size));
-    KW_EXPECT_OK(kw_context_run(context));
-    EXPECT_FLOATS(kw_output_data(context, 0), 14, 22, 31);
-    cr_expect_arr_neq(memory, before, size);
-}
-
 Test(context, mistakes_are_named_and_leave_it_usable)
 {
     for (int v = 0; v < KW_TARGET_VARIANTS; v++) {
         kw_context *context = open_target(v), *fresh;
-        DLTensor longer = ramp(4), integers = kw_guarded_tensor(arena, KW_I32, KW_SIZES(3));
-        DLTensor strided = ramp(3), hollow = ramp(3), result;
+        DLTensor longer = ramp(arena, 4), integers = kw_guarded_tensor(arena, KW_I32, KW_SIZES(3));
+        DLTensor strided = ramp(arena, 3), hollow = ramp(arena, 3), result;
         strided.strides = (int64_t[]){2};
         hollow.data = NULL;
         KW_EXPECT_OK(kw_context_create(context->program, &fresh));

@@ -131,6 +131,8 @@ static kw_bytes make_image(const kw_object *object, kw_bytes spirv)
     put(&image, plan->slot_count);
     put_steps(&image, &plan->checks);
     put_steps(&image, &plan->steps);
+    put(&image, object->compilation->options.externalize_transients);
+    put(&image, object->compilation->options.import.emit_async_entry_points);
     put_bytes(&image, spirv);
     header.size = image.size;
     header.hash = kw_hash_words(image.data + sizeof header, image.size - sizeof header);
