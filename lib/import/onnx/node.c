@@ -309,3 +309,39 @@ kw_value *kw_onnx_scalar(kw_onnx_node *n, int input)
                      kw_type_string(n->arena, &x->type));
     return kw_onnx_need(n, kw_graph_reshape(n->graph, x, &(kw_shape){0}));
 }
+
+int kw_onnx_bits(const kw_onnx_node *n, int input)
+{
+    const int *bits = n->in[input] ? kw_map_get(&n->scope->importer->narrow, n->in[input]) : NULL;
+    return bits ? *bits : 0;
+}
+
+void kw_onnx_set_bits(kw_onnx_scope *scope, const kw_value *value, int bits)
+{
+    if (value && bits)
+        kw_map_put(&scope->importer->narrow, value, KW_CLONE(scope->graph->arena, &bits, 1));
+}
+
+kw_value *kw_onnx_build_as(kw_onnx_node *n, const char *name, kw_value *const *inputs, int count)
+{
+    const kw_onnx_operator *row = kw_map_get_name(&n->scope->importer->operators, name);
+    const Onnx__NodeProto *own_proto = n->proto;
+    Onnx__NodeProto *proto = KW_CLONE(n->arena, own_proto, 1);
+    kw_value **own = n->in;
+    int own_count = n->input_count, variant = n->variant;
+    kw_onnx_sync(n);
+    n->in = KW_ARRAY(n->arena, kw_value *, count + KW_ONNX_LEAST_PORTS);
+    memcpy(n->in, inputs, (size_t)count * sizeof *inputs);
+    proto->op_type = (char *)name;
+    n->proto = proto;
+    n->input_count = count;
+    n->variant = row->variant;
+    kw_onnx_check_inputs(n, row->inputs);
+    row->build(n);
+    kw_onnx_sync(n);
+    n->proto = own_proto;
+    n->in = own;
+    n->input_count = own_count;
+    n->variant = variant;
+    return n->out[0];
+}

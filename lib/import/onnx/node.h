@@ -58,6 +58,10 @@ typedef struct kw_onnx_operator {
     X(control)                                                                                     \
     X(recurrent)                                                                                   \
     X(quantized)                                                                                   \
+    X(quantized_product)                                                                           \
+    X(quantized_float)                                                                             \
+    X(quantized_blocks)                                                                            \
+    X(quantized_transformer)                                                                       \
     X(resize)                                                                                      \
     X(attention)                                                                                   \
     X(selection)                                                                                   \
@@ -138,6 +142,14 @@ kw_shape kw_onnx_shape(kw_onnx_node *n, int input, const char *attribute, int64_
 
 /* An input that has one element, at rank 0; NULL if it is left out. */
 kw_value *kw_onnx_scalar(kw_onnx_node *n, int input);
+
+/* 2 or 4 for an input whose integers were widened from that many bits; else 0. */
+int kw_onnx_bits(const kw_onnx_node *n, int input);
+void kw_onnx_set_bits(kw_onnx_scope *scope, const kw_value *value, int bits);
+
+/* Builds another operator on these inputs, with this node's attributes. It sets the node's `out`,
+ * and returns the first of those. */
+kw_value *kw_onnx_build_as(kw_onnx_node *n, const char *name, kw_value *const *inputs, int count);
 
 /* A tensor that is stored in the model. One of `dense` and `sparse` is NULL. */
 kw_value *kw_onnx_stored(kw_onnx_scope *scope, const Onnx__TensorProto *dense,

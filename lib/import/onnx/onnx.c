@@ -100,9 +100,10 @@ static bool read_model(kw_import *import)
                              model->graph ? "opset" : "graph");
     kw_onnx_importer importer = {
         .import = import,
-        .store = {.arena = arena, .folder = import->folder, .diag = graph->diag},
+        .store = {.arena = arena, .folder = import->folder, .widens = true, .diag = graph->diag},
         .operators.arena = arena,
-        .functions.arena = arena};
+        .functions.arena = arena,
+        .narrow.arena = arena};
     for (const kw_onnx_operator *const *family = kw_onnx_families; *family; family++) {
         for (const kw_onnx_operator *row = *family; row->name; row++)
             kw_map_put_name(&importer.operators, row->name, row);

@@ -60,7 +60,9 @@ kw_value *kw_onnx_stored(kw_onnx_scope *scope, const Onnx__TensorProto *dense,
               : !kw_onnx_load_sparse(store, sparse, &tensor))
         return NULL;
     kw_type type = {tensor.type, kw_shape_of(scope->graph->pool, tensor.sizes, tensor.rank)};
-    return kw_graph_constant(scope->graph, type, tensor.data);
+    kw_value *value = kw_graph_constant(scope->graph, type, tensor.data);
+    kw_onnx_set_bits(scope, value, tensor.bits);
+    return value;
 }
 
 bool kw_onnx_import_initializers(kw_onnx_scope *scope, const Onnx__GraphProto *proto)
@@ -168,13 +170,43 @@ static void call_function(kw_onnx_node *n, const Onnx__FunctionProto *function, 
         n->out[i] = kw_onnx_wants(n, i) ? kw_onnx_lookup(scope, function->output[i]) : NULL;
 }
 
+static bool is_among(const char *name, const char *names)
+{
+    size_t length = strlen(name);
+    for (const char *at = names; (at = strstr(at, name)); at += length) {
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    }
+    return false;
+}
+
+/* Integers narrower than a byte are held in bytes, so only operators that would not notice, or that
+ * know, may read them. Returns the bits of the first result. */
+static int check_narrow_inputs(kw_onnx_node *n, const char *name)
+{
+    bool moves = is_among(
+        name, " Identity Reshape Transpose Squeeze Unsqueeze Flatten Gather Slice Concat ");
+    bool knows = is_among(
+        name, " QuantizeLinear DequantizeLinear Cast Shape Size com.microsoft.QuantizeLinear "
+              "com.microsoft.DequantizeLinear com.microsoft.GatherBlockQuantized ");
+    for (int i = 0; i < n->input_count && !moves && !knows; i++) {
+        if (kw_onnx_bits(n, i))
+            kw_onnx_fail(n, KW_UNSUPPORTED,
+                         "input '%s' has %d-bit integers, which are not supported here",
+                         n->proto->input[i], kw_onnx_bits(n, i));
+    }
+    return moves ? kw_onnx_bits(n, 0) : 0;
+}
+
 static void build(kw_onnx_node *n, const kw_onnx_operator *row)
 {
     if (setjmp(n->unwind))
         return;
     n->variant = row->variant;
     kw_onnx_check_inputs(n, row->inputs);
+    int bits = n->scope->importer->narrow.count ? check_narrow_inputs(n, row->name) : 0;
     row->build(n);
+    kw_onnx_set_bits(n->scope, n->out[0], bits);
     for (int i = 0; i < n->output_count && !n->scope->importer->refusals; i++) {
         if (!n->out[i] && kw_onnx_wants(n, i))
             kw_onnx_fail(n, KW_UNSUPPORTED, "output %d is not supported", i);

@@ -9,6 +9,7 @@ typedef struct kw_onnx_importer {
     kw_onnx_store store;
     kw_map operators; /* by name */
     kw_map functions; /* by kw_onnx_function_key */
+    kw_map narrow;    /* by value: its bits, as an int */
     int node_count, depth;
     int refusals;
 } kw_onnx_importer;

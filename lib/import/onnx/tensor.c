@@ -57,6 +57,17 @@ int kw_onnx_type_code(kw_dtype type)
     return code;
 }
 
+int kw_onnx_narrow_type(int64_t code, kw_dtype *out_type)
+{
+    const char *name = code > 0 && code < KW_COUNT(types) ? types[code].name : "";
+    bool is_signed = *name != 'u';
+    name += !is_signed;
+    if (strcmp(name, "int2") != 0 && strcmp(name, "int4") != 0)
+        return 0;
+    *out_type = kw_integer_type(1, is_signed);
+    return name[3] - '0';
+}
+
 static bool invalid(kw_onnx_store *store, const Onnx__TensorProto *proto, const char *cause)
 {
     return kw_fail(store->diag, KW_INVALID_MODEL, store->location, "tensor '%s': %s",
@@ -169,14 +180,30 @@ static bool count_elements(kw_onnx_store *store, const Onnx__TensorProto *proto,
     return true;
 }
 
+/* The first element of a byte is in its low bits. */
+static const void *unpack(kw_arena *arena, const uint8_t *packed, int64_t count, int bits,
+                          bool is_signed)
+{
+    uint8_t *data = kw_alloc(arena, (size_t)count, 1);
+    int sign = is_signed ? 1 << (bits - 1) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        int field = packed[i * bits / 8] >> (i * bits % 8) & ((1 << bits) - 1);
+        data[i] = (uint8_t)((field ^ sign) - sign);
+    }
+    return data;
+}
+
 bool kw_onnx_load_tensor(kw_onnx_store *store, const Onnx__TensorProto *proto, kw_onnx_tensor *out)
 {
     int64_t count = 0;
     *out = (kw_onnx_tensor){.rank = (int)proto->n_dims, .sizes = proto->dims};
-    if (!kw_onnx_dtype(proto->data_type, &out->type, store->location, store->diag) ||
+    out->bits = store->widens ? kw_onnx_narrow_type(proto->data_type, &out->type) : 0;
+    if ((!out->bits &&
+         !kw_onnx_dtype(proto->data_type, &out->type, store->location, store->diag)) ||
         !count_elements(store, proto, proto->dims, proto->n_dims, &count))
         return false;
-    size_t needed = (size_t)count * (size_t)kw_dtype_size(out->type);
+    size_t needed =
+        (size_t)(out->bits ? (count * out->bits + 7) / 8 : count * kw_dtype_size(out->type));
     kw_bytes bytes = {NULL, needed};
     if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL) {
         if (!find_external(store, proto, &bytes))
@@ -186,11 +213,14 @@ bool kw_onnx_load_tensor(kw_onnx_store *store, const Onnx__TensorProto *proto, k
     } else {
         bytes = typed_data(store->arena, proto, out->type);
     }
+    if (bytes.size != needed)
+        return invalid(store, proto,
+                       kw_format(store->arena, "it has %zu bytes of data, and its shape needs %zu",
+                                 bytes.size, needed));
     out->data = needed ? bytes.data : "";
-    return bytes.size == needed ||
-           invalid(store, proto,
-                   kw_format(store->arena, "it has %zu bytes of data, and its shape needs %zu",
-                             bytes.size, needed));
+    if (needed && out->bits)
+        out->data = unpack(store->arena, bytes.data, count, out->bits, kw_is_signed(out->type));
+    return true;
 }
 
 bool kw_onnx_load_sparse(kw_onnx_store *store, const Onnx__SparseTensorProto *proto,
@@ -223,6 +253,6 @@ bool kw_onnx_load_sparse(kw_onnx_store *store, const Onnx__SparseTensorProto *pr
         }
         memcpy(data + offset * size, (const char *)values.data + i * size, (size_t)size);
     }
-    *out = (kw_onnx_tensor){values.type, rank, proto->dims, data};
+    *out = (kw_onnx_tensor){values.type, rank, proto->dims, data, values.bits};
     return true;
 }

@@ -9,7 +9,4 @@
 bool kw_onnx_read_tensor(kw_arena *arena, kw_bytes content, DLTensor *out, const char **out_name,
                          kw_diag *diag);
 
-/* The tensor has passed kw_check_tensor. `name` may be NULL. */
-void kw_onnx_write_tensor(kw_text *text, const DLTensor *tensor, const char *name);
-
 #endif

@@ -286,6 +286,5 @@ const kw_mlir_operator kw_mlir_arith_dialect[] = {
         1, 1, import_cast, 0),
     ROW("arith.extui arith.uitofp arith.fptoui arith.index_castui index.castu zexti", 1, 1,
         import_cast, UNSIGNED),
-    ROW("arith.bitcast tensor.bitcast builtin.unrealized_conversion_cast quant.scast", 1, 1,
-        import_bitcast, 0),
+    ROW("arith.bitcast tensor.bitcast builtin.unrealized_conversion_cast", 1, 1, import_bitcast, 0),
     {0}};

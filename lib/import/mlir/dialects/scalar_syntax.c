@@ -154,7 +154,8 @@ const kw_mlir_syntax kw_mlir_scalar_syntax[] = {
     {"arith.extsi arith.extui arith.trunci arith.extf arith.truncf arith.sitofp arith.uitofp "
      "arith.fptosi arith.fptoui arith.index_cast arith.index_castui arith.bitcast index.casts "
      "index.castu sexti zexti trunci fpext fptrunc sitofp uitofp fptosi fptoui index_cast "
-     "quant.scast builtin.unrealized_conversion_cast",
+     "quant.qcast quant.dcast quant.scast quantfork.qcast quantfork.dcast quantfork.scast "
+     "builtin.unrealized_conversion_cast",
      "%", converted},
     {"index.constant", "attrs $value:int result=index", NULL},
     {"index.add index.sub index.mul index.divs index.divu index.rems index.remu index.floordivs "

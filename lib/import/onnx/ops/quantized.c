@@ -1,50 +1,118 @@
-/* The quantized operators. Products are summed exactly in i32. */
-#include "import/common/quantize.h"
-#include "import/onnx/ops/window.h"
+/* QuantizeLinear, DequantizeLinear, and the parameters that all quantized operators take. */
+#include "import/onnx/ops/quantized.h"
 
-/* A parameter that is one number or lies along `axis` of x, ready to broadcast. */
-static kw_value *along(kw_onnx_node *n, int input, const kw_value *x, int64_t axis)
-{
-    kw_value *p = n->in[input];
-    if (!p || kw_static_count(&p->type.shape) == 1)
-        return kw_onnx_scalar(n, input);
-    if (kw_rank(p) != 1)
-        return p;
-    return kw_onnx_need(n, kw_align_at(n->graph, p, kw_onnx_axis(n, axis, kw_rank(x)), kw_rank(x)));
-}
-
-/* The same for QuantizeLinear and DequantizeLinear, whose parameters may serve blocks. */
 static kw_value *parameter(kw_onnx_node *n, int input)
 {
-    kw_value *x = n->in[0], *p = n->in[input];
-    if (!p || !kw_onnx_int(n, "block_size", 0) || kw_static_count(&p->type.shape) == 1)
-        return along(n, input, x, kw_onnx_int(n, "axis", 1));
-    kw_onnx_check_rank(n, input, kw_rank(x), kw_rank(x));
-    int axis = kw_onnx_axis(n, kw_onnx_int(n, "axis", 1), kw_rank(x));
-    kw_expr at[KW_MAX_RANK];
-    kw_shape_vars(&x->type.shape, at);
-    for (int d = 0; d < kw_rank(x); d++) {
-        kw_expr block = kw_index(n->pool, d == axis ? kw_onnx_positive(n, "block_size") : 1);
-        kw_onnx_check_equal(n, kw_extent(p, d), kw_ceildiv(kw_extent(x, d), block), "block counts");
-        at[d] = kw_floordiv(at[d], block);
+    kw_value *p = input == KW_ONNX_NONE ? NULL : n->in[input];
+    return p && kw_static_count(&p->type.shape) == 1 ? kw_onnx_scalar(n, input) : p;
+}
+
+static kw_quantization checked(kw_onnx_node *n, const char *name, kw_quantization q, int scale,
+                               int zero_point)
+{
+    q.tensor = kw_format(n->arena, "tensor '%s'", name);
+    q.scale = parameter(n, scale);
+    q.zero_point = parameter(n, zero_point);
+    if (q.bits)
+        q.levels = kw_levels_of(q.levels.type, q.bits);
+    kw_check_quantization(n->graph, &q);
+    kw_onnx_sync(n);
+    kw_onnx_check(n, !q.scale || kw_is_float(q.scale->type.element),
+                  "%s: its scale must have a floating-point type", q.tensor);
+    if (q.zero_point)
+        kw_onnx_check(n, q.zero_point->type.element == q.levels.type,
+                      "%s: its zero point has the type %s, and must have %s", q.tensor,
+                      kw_dtype_name(q.zero_point->type.element), kw_dtype_name(q.levels.type));
+    return q;
+}
+
+kw_quantization kw_onnx_quantization(kw_onnx_node *n, int tensor, int scale, int zero_point)
+{
+    const kw_value *x = kw_onnx_need(n, n->in[tensor]);
+    kw_quantization q = {.levels.type = x->type.element,
+                         .bits = kw_onnx_bits(n, tensor),
+                         .takes_any_finite_scale = x->is_weight};
+    return checked(n, n->proto->input[tensor], q, scale, zero_point);
+}
+
+kw_quantization kw_onnx_result_quantization(kw_onnx_node *n, int scale, int zero_point,
+                                            kw_dtype type, int bits)
+{
+    const kw_value *zero = n->in[zero_point];
+    kw_quantization q = {.levels.type = zero ? zero->type.element : type,
+                         .bits = zero ? kw_onnx_bits(n, zero_point) : bits};
+    return checked(n, n->output_count ? n->proto->output[0] : "", q, scale, zero_point);
+}
+
+void kw_onnx_spread(kw_onnx_node *n, kw_quantization *q, const kw_value *x, int64_t axis)
+{
+    kw_value **both[] = {&q->scale, &q->zero_point};
+    for (int i = 0; i < 2; i++) {
+        if (*both[i] && kw_rank(*both[i]))
+            *both[i] = kw_onnx_need(n, kw_spread_along(n->graph, q->tensor, *both[i], x, axis));
     }
-    return kw_graph_tabulate(n->graph, &p, 1, &x->type.shape, kw_read(p, 0, at));
+}
+
+void kw_onnx_per_tensor(kw_onnx_node *n, kw_quantization *q)
+{
+    kw_value **both[] = {&q->scale, &q->zero_point};
+    for (int i = 0; i < 2; i++) {
+        if (!*both[i])
+            continue;
+        kw_graph_require(n->graph, kw_eqi(kw_shape_count(n->pool, &(*both[i])->type.shape), 1),
+                         "%s: it must have one %s, and has %s", q->tensor,
+                         i ? "zero point" : "scale", kw_type_string(n->arena, &(*both[i])->type));
+        *both[i] = kw_onnx_need(n, kw_graph_reshape(n->graph, *both[i], &(kw_shape){0}));
+    }
+}
+
+/* As the attributes `axis` and `block_size` say. */
+static void spread_by_attributes(kw_onnx_node *n, kw_quantization *q)
+{
+    const kw_value *x = n->in[0];
+    int64_t axis = kw_onnx_int(n, "axis", 1), blocks[KW_MAX_RANK];
+    if (!kw_onnx_int(n, "block_size", 0)) {
+        kw_onnx_spread(n, q, x, axis);
+        return;
+    }
+    int rank = kw_rank(x);
+    kw_onnx_check(n, axis >= -rank && axis < rank,
+                  "%s: it is quantized along axis %" PRId64 ", and has rank %d", q->tensor, axis,
+                  rank);
+    for (int d = 0; d < rank; d++)
+        blocks[d] = d == kw_onnx_axis(n, axis, rank) ? kw_onnx_positive(n, "block_size") : 1;
+    kw_value **both[] = {&q->scale, &q->zero_point};
+    for (int i = 0; i < 2; i++) {
+        if (*both[i] && kw_rank(*both[i]))
+            *both[i] = kw_onnx_need(
+                n, kw_spread_blocks(n->graph, q->tensor, *both[i], &x->type.shape, blocks));
+    }
 }
 
 static void quantize(kw_onnx_node *n)
 {
-    kw_dtype type = n->in[2] ? n->in[2]->type.element : kw_onnx_type(n, "output_dtype", KW_U8);
-    kw_dtype precision = kw_onnx_type(n, "precision", n->in[1]->type.element);
-    kw_onnx_check(n, kw_is_float(precision) && !kw_is_float(type), "the types do not quantize");
-    kw_value *scale = kw_graph_cast(n->graph, parameter(n, 1), precision);
-    n->out[0] =
-        kw_graph_quantize(n->graph, n->in[0], scale, parameter(n, 2), (kw_levels){.type = type});
+    kw_dtype type;
+    int bits = kw_onnx_narrow_type(kw_onnx_int(n, "output_dtype", 0), &type);
+    if (!bits)
+        type = kw_onnx_type(n, "output_dtype", KW_U8);
+    kw_quantization q = kw_onnx_result_quantization(n, 1, 2, type, bits);
+    kw_onnx_check(n,
+                  !kw_onnx_int(n, "output_dtype", 0) || (q.levels.type == type && q.bits == bits),
+                  "%s: its zero point does not have the type that 'output_dtype' gives", q.tensor);
+    kw_dtype precision = kw_onnx_type(n, "precision", q.scale->type.element);
+    kw_onnx_check(n, kw_is_float(precision), "'precision' must be a floating-point type");
+    spread_by_attributes(n, &q);
+    n->out[0] = kw_graph_quantize(n->graph, n->in[0], kw_graph_cast(n->graph, q.scale, precision),
+                                  q.zero_point, q.levels);
+    kw_onnx_set_bits(n->scope, n->out[0], q.bits);
 }
 
 static void dequantize(kw_onnx_node *n)
 {
-    n->out[0] = kw_graph_dequantize(n->graph, n->in[0], parameter(n, 1), parameter(n, 2),
-                                    kw_onnx_type(n, "output_dtype", n->in[1]->type.element));
+    kw_quantization q = kw_onnx_quantization(n, 0, 1, 2);
+    spread_by_attributes(n, &q);
+    n->out[0] = kw_graph_dequantize(n->graph, n->in[0], q.scale, q.zero_point,
+                                    kw_onnx_type(n, "output_dtype", q.scale->type.element));
 }
 
 static void quantize_dynamically(kw_onnx_node *n)
@@ -67,77 +135,11 @@ static void quantize_dynamically(kw_onnx_node *n)
     n->out[0] = kw_graph_quantize(graph, x, n->out[1], n->out[2], (kw_levels){.type = KW_U8});
 }
 
-/* The variant says whether it is a convolution. The arguments are numbers of inputs. */
-static kw_value *product(kw_onnx_node *n, int b, int a_zero, int b_zero)
-{
-    kw_value *left =
-        kw_graph_centre(n->graph, n->in[0], along(n, a_zero, n->in[0], n->variant ? 1 : -2));
-    kw_value *right =
-        kw_graph_centre(n->graph, n->in[b], along(n, b_zero, n->in[b], n->variant ? 0 : -1));
-    return kw_onnx_need(n, n->variant ? kw_onnx_convolve(n, left, right, n->in[8], KW_I32)
-                                      : kw_graph_matmul(n->graph, left, right, KW_I32));
-}
-
-static void integer_product(kw_onnx_node *n)
-{
-    n->out[0] = product(n, 1, 2, 3);
-}
-
-static void linear_product(kw_onnx_node *n)
-{
-    kw_graph *graph = n->graph;
-    kw_value *sums = product(n, 3, 2, 5);
-    kw_value *scale = kw_with_optional(graph, KW_X_MUL, kw_widen(graph, along(n, 1, sums, -2)),
-                                       along(n, 4, sums, n->variant ? 1 : -1));
-    scale = kw_with_optional(graph, KW_X_DIV, scale, along(n, 6, sums, -2));
-    kw_value *steps = kw_with_optional(graph, KW_X_MUL, kw_graph_cast(graph, sums, KW_F32), scale);
-    n->out[0] = kw_round_to_integer(graph, steps, along(n, 7, sums, -2), n->in[7]->type.element,
-                                    KW_TIES_TO_EVEN);
-}
-
-/* The real values of an input that its scale and zero point follow. */
-static kw_value *real_values(kw_onnx_node *n, int input)
-{
-    return kw_onnx_need(n, kw_graph_dequantize(n->graph, n->in[input], kw_onnx_scalar(n, input + 1),
-                                               kw_onnx_scalar(n, input + 2), KW_F32));
-}
-
-static void give_quantized(kw_onnx_node *n, kw_value *y, int scale)
-{
-    n->out[0] =
-        kw_graph_quantize(n->graph, y, kw_onnx_scalar(n, scale), kw_onnx_scalar(n, scale + 1),
-                          (kw_levels){.type = n->in[0]->type.element});
-}
-
-static void linear_binary(kw_onnx_node *n)
-{
-    kw_value *a = real_values(n, 0), *b = real_values(n, 3);
-    give_quantized(n, kw_graph_binary(n->graph, (kw_scalar_op)n->variant, a, b), 6);
-}
-
-static void linear_sigmoid(kw_onnx_node *n)
-{
-    give_quantized(n, kw_graph_unary(n->graph, KW_X_SIGMOID, real_values(n, 0)), 3);
-}
-
-static void linear_global_average(kw_onnx_node *n)
-{
-    kw_onnx_check_rank(n, 0, 2, KW_MAX_RANK);
-    unsigned axes = ((1U << kw_rank(n->in[0])) - 4) >> !!kw_onnx_int(n, "channels_last", 0);
-    give_quantized(n, kw_graph_mean(n->graph, real_values(n, 0), axes), 3);
-}
-
 const kw_onnx_operator kw_onnx_quantized_operators[] = {
-    {"QuantizeLinear", "NNi", quantize, 0, NULL},
-    {"DequantizeLinear", "IFs", dequantize, 0, NULL},
+    {"QuantizeLinear", "NAa", quantize, 0, NULL},
+    {"DequantizeLinear", "AAa", dequantize, 0, NULL},
     {"DynamicQuantizeLinear", "F", quantize_dynamically, 0, NULL},
-    {"MatMulInteger", "IIii", integer_product, false, NULL},
-    {"ConvInteger", "IIii", integer_product, true, NULL},
-    {"QLinearMatMul", "IFSIFIFI", linear_product, false, NULL},
-    {"QLinearConv", "IFSIFIFIi", linear_product, true, NULL},
-    {"com.microsoft.QLinearAdd", "IFsSFsFs", linear_binary, KW_X_ADD, NULL},
-    {"com.microsoft.QLinearMul", "IFsSFsFs", linear_binary, KW_X_MUL, NULL},
-    {"com.microsoft.QLinearSigmoid", "IFsFs", linear_sigmoid, 0, NULL},
-    {"com.microsoft.QLinearGlobalAveragePool", "IFsFs", linear_global_average, 0, NULL},
+    {"com.microsoft.QuantizeLinear", "NAa", quantize, 0, NULL},
+    {"com.microsoft.DequantizeLinear", "AAa", dequantize, 0, NULL},
     {0},
 };

@@ -1,0 +1,1 @@
+Jx¸Ž~uvkmkq±Å~‡Ð Œ€€Éu±”jzº€k§ ·qmºk€mv}{zkjoj”t‰§y|Ö¯Óy—Í¶˜›y¾o‚ž·yv{}žÀmÉx•twž…~w¦zwÀtsŠlmyµz«ws¬¾ml”wpº|Á­›s¨l
