@@ -68,6 +68,9 @@ LLVMValueRef kw_emit_as(kw_emitter *emitter, kw_expr e, kw_dtype type, int lanes
 /* An operation that has `types` in the table, or a cast. */
 LLVMValueRef kw_emit_operation(kw_emitter *emitter, kw_expr e);
 
+/* A join, a dot product, or the addition of one that the machine does at once; otherwise NULL. */
+LLVMValueRef kw_emit_word_operation(kw_emitter *emitter, kw_expr e);
+
 /* An index as the sum of its terms that read the lane, and the rest. */
 void kw_split_lanes(kw_expr index, kw_expr *out_varying, kw_expr *out_uniform);
 

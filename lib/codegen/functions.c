@@ -133,6 +133,12 @@ kw_expr kw_expand_function(kw_expr e, bool inlines)
     return NULL;
 }
 
+kw_expr kw_expand_rounding(kw_expr x)
+{
+    kw_expr rounder = kw_like(x, ROUNDER);
+    return kw_sub(bits_of(kw_add(x, rounder)), bits_of(rounder));
+}
+
 static kw_expr widen_f16(kw_expr bits)
 {
     kw_expr size = kw_andi(bits, 0x7fff), moved = kw_shli(size, 13);

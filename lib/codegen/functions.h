@@ -11,4 +11,7 @@ kw_expr kw_expand_function(kw_expr e, bool inlines);
 /* A cast between f32 and f16 or bf16, in integer operations. */
 kw_expr kw_expand_half_cast(kw_expr e);
 
+/* The i32 nearest to an f32 whose size is below 2^22, with ties to even. */
+kw_expr kw_expand_rounding(kw_expr x);
+
 #endif

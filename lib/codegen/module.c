@@ -122,10 +122,15 @@ static void dispose_message(void *message)
     LLVMDisposeMessage(message);
 }
 
+const char *kw_adopt_message(kw_arena *arena, char *message)
+{
+    kw_arena_defer(arena, dispose_message, message);
+    return message;
+}
+
 void kw_print_module(kw_text *text, const kw_module *module)
 {
-    char *printed = LLVMPrintModuleToString(module->module);
-    kw_arena_defer(text->arena, dispose_message, printed);
+    const char *printed = kw_adopt_message(text->arena, LLVMPrintModuleToString(module->module));
     kw_text_append(text, printed, strlen(printed));
 }
 

@@ -172,6 +172,8 @@ static LLVMValueRef emit_float(operation *o)
 static LLVMValueRef float_to_integer(const operation *o, LLVMTypeRef to)
 {
     kw_dtype type = o->e->type;
+    if (type == KW_I32 && o->e->args[0]->low > INT32_MIN && o->e->args[0]->high < INT32_MAX)
+        return LLVMBuildFPToSI(o->builder, o->args[0], to, "");
     kw_expr highest = kw_const(o->e->pool, type, kw_dtype_highest(type));
     double lowest = kw_scalar_to_double(type, kw_dtype_lowest(type));
     LLVMValueRef x = o->args[0], low = number(o, lowest),
@@ -244,12 +246,18 @@ static kw_expr expand(const kw_emitter *emitter, kw_expr e)
         kw_expr limited = kw_cast(KW_I64, kw_mini(x, KW_INDEX_LIMIT));
         return kw_cast(KW_INDEX, kw_mini(kw_maxi(limited, -KW_INDEX_LIMIT), KW_INDEX_LIMIT));
     }
+    if (e->type == KW_I32 && x->op == KW_X_ROUND && x->type == KW_F32 && x->low > -(1 << 22) &&
+        x->high < 1 << 22)
+        return kw_expand_rounding(x->args[0]);
     bool native = emitter->target->machine.converts_f16 && (e->type == KW_F16 || x->type == KW_F16);
     return (kw_is_half(e->type) || kw_is_half(x->type)) && !native ? kw_expand_half_cast(e) : NULL;
 }
 
 LLVMValueRef kw_emit_operation(kw_emitter *emitter, kw_expr e)
 {
+    LLVMValueRef on_words = kw_emit_word_operation(emitter, e);
+    if (on_words)
+        return on_words;
     kw_dtype held = kw_held_type(emitter, e);
     kw_expr expanded = expand(emitter, e), last = e->args[e->count - 1];
     if (expanded)

@@ -50,6 +50,9 @@ struct kw_target {
     void (*barrier)(const kw_module *module);
     /* A function of libm, on scalars. NULL if the target does not have it. */
     LLVMValueRef (*math)(const kw_module *module, const char *name, LLVMValueRef *args, int count);
+    /* Adds one of the machine's dot products to `sum`. All three are vectors of i32. */
+    LLVMValueRef (*add_dot)(const kw_module *module, kw_scalar_op op, LLVMValueRef sum,
+                            LLVMValueRef left, LLVMValueRef right);
 };
 
 /* The module lasts as long as the arena. */
@@ -70,7 +73,8 @@ bool kw_module_compile(const kw_module *module, LLVMCodeGenFileType type,
 
 void kw_print_module(kw_text *text, const kw_module *module);
 
-/* Hands a buffer to an arena, and returns its content. */
+/* Hand a message or a buffer to an arena, and return its content. */
+const char *kw_adopt_message(kw_arena *arena, char *message);
 kw_bytes kw_adopt_buffer(kw_arena *arena, LLVMMemoryBufferRef buffer);
 
 /* Turns an error of LLVM's, which this consumes, into ours. True if there was none. */

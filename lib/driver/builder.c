@@ -119,7 +119,7 @@ bool kw_builder_operation(kw_graph *graph, const char *name, int operands, kw_sc
 {
     for (*out_op = 0; name && *out_op < KW_SCALAR_OP_COUNT; ++*out_op) {
         const kw_scalar_op_info *info = &kw_scalar_ops[*out_op];
-        if (info->types && info->operands == operands && !strcmp(info->name, name))
+        if (info->types & KW_ON_ANY && info->operands == operands && !strcmp(info->name, name))
             return true;
     }
     return kw_graph_fail(graph, KW_INVALID_ARGUMENT,

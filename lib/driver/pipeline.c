@@ -4,16 +4,31 @@
 #include "passes/passes.h"
 #include "spirv/spirv.h"
 
+/* What a pass needs in order to run. */
+enum {
+    OPTIMIZING = 1,
+    QUANTIZED = 2,
+    QUANTIZING = 4
+};
+
 static const struct {
     const char *name;
     kw_pass *run;
+    unsigned needs;
 } passes[] = {
-    {"share", kw_share_equal_nodes},
-    {"recognise", kw_recognise_reductions},
+    {"quantize", kw_quantize_weights, QUANTIZING},
+    {"fake-quant", kw_split_fake_quantize, QUANTIZED},
+    {"move-dequantize", kw_move_dequantize, QUANTIZED},
+    {"cancel", kw_cancel_pairs, QUANTIZED},
+    {"integers", kw_sum_in_integers, QUANTIZED},
+    {"fallback", kw_fall_back_to_floats, QUANTIZED},
+    {"narrow", kw_narrow_operands, QUANTIZED | OPTIMIZING},
+    {"share", kw_share_equal_nodes, OPTIMIZING},
+    {"recognise", kw_recognise_reductions, OPTIMIZING},
     /* After `recognise`, whose patterns are of single operations. */
-    {"join", kw_join_elementwise},
-    {"winograd", kw_use_winograd},
-    {"scan", kw_spread_scans},
+    {"join", kw_join_elementwise, OPTIMIZING},
+    {"winograd", kw_use_winograd, OPTIMIZING},
+    {"scan", kw_spread_scans, OPTIMIZING},
 };
 
 static const struct {
@@ -130,11 +145,18 @@ bool kw_optimize_graph(kw_compilation *c)
     c->graph =
         sizes ? kw_graph_clone(c->model->graph, kw_pool_create(c->arena), sizes, c->diag) : NULL;
     bool ok = after(c, "import");
-    kw_pass_settings settings = {&c->target->machine, c->options.exact};
-    for (int i = 0;
-         ok && i < KW_COUNT(passes) && c->target->machine.vector_bytes && !c->options.no_fuse;
-         i++) {
-        c->graph = passes[i].run(c->graph, &settings, c->diag);
+    kw_pass_settings settings = {&c->target->machine,
+                                 c->options.exact,
+                                 c->options.quantize != KW_QUANTIZE_NONE,
+                                 c->options.quantize == KW_QUANTIZE_DYNAMIC,
+                                 c->report_product,
+                                 c->report_state};
+    unsigned facts = (c->target->machine.vector_bytes && !c->options.no_fuse ? OPTIMIZING : 0) |
+                     (settings.quantizes ? QUANTIZING | QUANTIZED : 0) |
+                     (ok && kw_has_quantization(c->graph) ? QUANTIZED : 0);
+    for (int i = 0; ok && i < KW_COUNT(passes); i++) {
+        if (!(passes[i].needs & ~facts))
+            c->graph = passes[i].run(c->graph, &settings, c->diag);
         ok = after(c, passes[i].name);
     }
     return ok && kw_apply_aliases(c);

@@ -15,6 +15,9 @@ typedef struct kw_compilation {
     kw_diag *diag;
 
     kw_target *target; /* from the options, unless the caller sets it */
+    /* The caller may set these, as in kw_pass_settings. */
+    void (*report_product)(void *state, const kw_node *product, const char *fallback);
+    void *report_state;
     kw_graph *graph;
     kw_flow *flow;
     kw_unit unit;

@@ -55,9 +55,11 @@ struct kw_expr_node {
     unsigned contents;
     uint32_t id; /* in order of creation */
     uint64_t hash;
-    uint64_t vars;     /* a bit per variable that it reads */
-    uint64_t divided;  /* those of them that stand in a quotient or remainder */
-    int64_t low, high; /* for integers but u64; INT64_MIN and INT64_MAX also mean unbounded */
+    uint64_t vars;    /* a bit per variable that it reads */
+    uint64_t divided; /* those of them that stand in a quotient or remainder */
+    /* INT64_MIN and INT64_MAX also mean unbounded, as u64 always is. A float that has either bound
+     * is not NaN. */
+    int64_t low, high;
     kw_scalar value;
     const int64_t *factors;
     kw_expr args[];

@@ -1,5 +1,7 @@
-/* The interval of each integer node. */
+/* The interval of each node. */
 #include "expr/intern.h"
+
+#include <math.h>
 
 typedef struct interval {
     int64_t low, high;
@@ -131,15 +133,68 @@ static interval exact(kw_expr e)
     }
 }
 
+/* Whole numbers up to this size are floats, so rounding cannot cross them. */
+static interval if_small(interval a)
+{
+    return a.low >= -(1 << 24) && a.high <= 1 << 24 ? a : everything;
+}
+
+static bool is_number(interval a)
+{
+    return !unbounded(a.low) || !unbounded(a.high);
+}
+
+/* `select(p < q, q, p)` is the greater, and p if q is NaN; `select(p < q, p, q)` is the lesser, and
+ * q if p is NaN. */
+static interval chosen_float(kw_expr e)
+{
+    kw_expr test = e->args[0];
+    interval a = of(e->args[1]), b = of(e->args[2]);
+    if (test->op != KW_X_LT || !is_number(b))
+        return everything;
+    if (test->args[0] == e->args[2] && test->args[1] == e->args[1])
+        return (interval){kw_max64(a.low, b.low), kw_max64(a.high, b.high)};
+    if (test->args[0] == e->args[1] && test->args[1] == e->args[2])
+        return (interval){kw_min64(a.low, b.low), kw_min64(a.high, b.high)};
+    return everything;
+}
+
+/* Enough to know that a float which was confined to a range converts to an integer as it is. */
+static interval of_float(kw_expr e)
+{
+    switch (e->op) {
+    case KW_X_CONST:
+        return fabs(e->value.f) <= 1 << 24
+                   ? (interval){(int64_t)floor(e->value.f), (int64_t)ceil(e->value.f)}
+                   : everything;
+    case KW_X_CAST:
+        return kw_is_half(e->type) ? everything : if_small(of(e->args[0]));
+    case KW_X_ADD:
+    case KW_X_SUB:
+        return if_small(exact(e));
+    case KW_X_FLOOR:
+    case KW_X_CEIL:
+    case KW_X_ROUND:
+    case KW_X_TRUNC:
+        return of(e->args[0]);
+    case KW_X_SELECT:
+        return chosen_float(e);
+    default:
+        return everything;
+    }
+}
+
 void kw_bound_node(struct kw_expr_node *node)
 {
     interval limit = of_type(node->type);
-    interval result = node->type == KW_U64 || kw_is_float(node->type) ? everything : exact(node);
+    interval result = node->type == KW_U64      ? everything
+                      : kw_is_float(node->type) ? of_float(node)
+                                                : exact(node);
     if (node->type == KW_INDEX) {
         if (node->op == KW_X_CAST)
             result = (interval){kw_min64(kw_max64(result.low, limit.low), limit.high),
                                 kw_max64(kw_min64(result.high, limit.high), limit.low)};
-    } else {
+    } else if (!kw_is_float(node->type)) {
         bool wraps = node->op == KW_X_ADD || node->op == KW_X_SUB || node->op == KW_X_MUL;
         if (result.low < limit.low || result.high > limit.high ||
             (wraps && (unbounded(result.low) || unbounded(result.high))))

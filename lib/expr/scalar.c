@@ -1,5 +1,7 @@
 #include "expr/scalar.h"
 
+#include "expr/dot.h"
+
 #include <math.h>
 
 const kw_scalar_op_info kw_scalar_ops[] = {
@@ -11,7 +13,7 @@ const kw_scalar_op_info kw_scalar_ops[] = {
 bool kw_scalar_op_accepts(kw_scalar_op op, kw_dtype type)
 {
     int kind = type == KW_BOOL ? KW_ON_BOOL : kw_is_float(type) ? KW_ON_FLOAT : KW_ON_INTEGER;
-    return kw_scalar_ops[op].types & kind;
+    return kw_scalar_ops[op].types & (type == KW_I32 ? kind | KW_ON_WORD : kind);
 }
 
 static double sigmoid(double x)
@@ -89,6 +91,14 @@ static uint64_t divide(kw_scalar_op op, kw_dtype type, int64_t a, int64_t b)
     return (uint64_t)(wants_quotient ? a / b - adjust : remainder + (adjust ? b : 0));
 }
 
+static uint64_t apply_dot(const kw_dot *dot, int64_t a, int64_t b)
+{
+    int64_t sum = 0;
+    for (int i = 0; i < dot->terms; i++)
+        sum += kw_term_of(a, dot->left, i) * kw_term_of(b, dot->right, i);
+    return (uint64_t)sum;
+}
+
 static uint64_t apply_integer(kw_scalar_op op, kw_dtype type, const kw_scalar *x)
 {
     unsigned width = 8 * (unsigned)kw_dtype_size(type);
@@ -128,8 +138,13 @@ static uint64_t apply_integer(kw_scalar_op op, kw_dtype type, const kw_scalar *x
         return bits ? (unsigned)__builtin_clzll(bits) - (64 - width) : width;
     case KW_X_POPCOUNT:
         return (uint64_t)__builtin_popcountll(bits);
+    case KW_X_JOIN8:
+        return (a & 0xff) | (b & 0xff) << 8;
+    case KW_X_JOIN16:
+        return (a & 0xffff) | b << 16;
     default:
-        return divide(op, type, x[0].i, x[1].i);
+        return kw_dot_of(op) ? apply_dot(kw_dot_of(op), x[0].i, x[1].i)
+                             : divide(op, type, x[0].i, x[1].i);
     }
 }
 

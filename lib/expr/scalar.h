@@ -8,6 +8,7 @@ enum {
     KW_ON_BOOL = 1,
     KW_ON_INTEGER = 2,
     KW_ON_FLOAT = 4,
+    KW_ON_WORD = 8, /* i32 alone; see dot.h */
     KW_ON_NUMBER = KW_ON_INTEGER | KW_ON_FLOAT,
     KW_ON_BITS = KW_ON_BOOL | KW_ON_INTEGER,
     KW_ON_ANY = KW_ON_BOOL | KW_ON_NUMBER
@@ -15,7 +16,8 @@ enum {
 
 /* Every operation is total. Integers wrap. A quotient or remainder by zero is 0. `div` and `rem`
  * truncate; `floordiv` and `mod` round down. `min` and `max` pass NaN on. `round` takes ties to
- * even. A shift by the width or more, or by a negative amount, shifts everything out.
+ * even. A shift by the width or more, or by a negative amount, shifts everything out. A join puts
+ * the low 8 or 16 bits of its second operand above those of its first.
  *
  * The cost is roughly the instruction count. The name of a float function is its name in libm. */
 /*    id        name        operands types       cost */
@@ -51,6 +53,12 @@ enum {
     X(LT, "lt", 2, KW_ON_ANY, 1)                                                                   \
     X(LE, "le", 2, KW_ON_ANY, 1)                                                                   \
     X(EQ, "eq", 2, KW_ON_ANY, 1)                                                                   \
+    X(JOIN8, "join8", 2, KW_ON_WORD, 1)                                                            \
+    X(JOIN16, "join16", 2, KW_ON_WORD, 1)                                                          \
+    X(DOT_I16, "dot_i16", 2, KW_ON_WORD, 1)                                                        \
+    X(DOT_I16_I8, "dot_i16_i8", 2, KW_ON_WORD, 1)                                                  \
+    X(DOT_U8_I8, "dot_u8_i8", 2, KW_ON_WORD, 1)                                                    \
+    X(DOT_I8, "dot_i8", 2, KW_ON_WORD, 1)                                                          \
     X(POW, "pow", 2, KW_ON_FLOAT, 80)                                                              \
     X(ATAN2, "atan2", 2, KW_ON_FLOAT, 80)                                                          \
     X(NEG, "neg", 1, KW_ON_NUMBER, 1)                                                              \

@@ -1,5 +1,7 @@
 #include "expr/stage.h"
 
+#include "expr/dot.h"
+
 kw_stage *kw_stage_create(kw_pool *pool)
 {
     kw_stage *stage = KW_NEW(kw_pool_arena(pool), kw_stage);
@@ -193,7 +195,7 @@ bool kw_stage_factors(const kw_stage *stage, kw_expr out_factors[2])
 {
     const kw_accumulator *a = &stage->accumulators[0];
     if (stage->accumulator_count != 1 || stage->ordered || a->combine->op != KW_X_ADD ||
-        a->input->op != KW_X_MUL)
+        (a->input->op != KW_X_MUL && !kw_dot_of(a->input->op)))
         return false;
     out_factors[0] = a->input->args[0];
     out_factors[1] = a->input->args[1];

@@ -103,7 +103,7 @@ void kw_stage_renumber(kw_stage *stage, const int *slots);
 void kw_stage_walk(const kw_stage *stage, kw_walk *walk);
 kw_exprs kw_stage_loads(const kw_stage *stage);
 
-/* The two factors of a stage whose only accumulator sums their product. */
+/* The two factors of a stage whose only accumulator sums their product, or their dot product. */
 bool kw_stage_factors(const kw_stage *stage, kw_expr out_factors[2]);
 
 /* Returns what is wrong with a stage over buffers of these types, or NULL. */

@@ -42,8 +42,9 @@ void *kw_graph_fail(kw_graph *graph, kw_status status, const char *format, ...)
 void kw_node_add_result(kw_graph *graph, kw_node *node, kw_type type)
 {
     kw_value *value = KW_NEW(graph->arena, kw_value);
-    *value = (kw_value){type, node, graph->pool, graph->root->value_count++,
-                        node->op == KW_OP_CONSTANT || node->inputs.count};
+    *value =
+        (kw_value){type, node, graph->pool, graph->root->value_count++,
+                   node->op == KW_OP_CONSTANT || (node->inputs.count && !node->attrs.stays_narrow)};
     KW_EACH (input, node->inputs)
         value->is_weight &= (*input)->is_weight && kw_ops[node->op].class != KW_CONTROL;
     KW_PUSH(graph->arena, node->results, value);
@@ -113,6 +114,15 @@ kw_expr kw_value_uniform(const kw_value *value)
 {
     bool uniform = value->node->op == KW_OP_MAP || kw_static_count(&value->type.shape) == 1;
     return uniform ? kw_value_element(value, 0) : NULL;
+}
+
+bool kw_values_equal(const kw_value *a, const kw_value *b)
+{
+    if (a == b || !kw_value_data(a) || !kw_value_data(b))
+        return a == b;
+    return a->type.element == b->type.element && kw_shape_equal(&a->type.shape, &b->type.shape) &&
+           !memcmp(kw_value_data(a), kw_value_data(b),
+                   (size_t)(kw_static_count(&a->type.shape) * kw_dtype_size(a->type.element)));
 }
 
 bool kw_node_is_live(const kw_node *node, const int *uses)

@@ -7,6 +7,7 @@
 typedef enum kw_op_class {
     KW_SOURCE,
     KW_ELEMENTWISE,
+    KW_QUANTIZING,
     KW_MOVEMENT,
     KW_REDUCING,
     KW_CONTRACTION,
@@ -23,10 +24,10 @@ typedef enum kw_op_class {
     X(CONSTANT, constant, 0, 0, KW_SOURCE)                                                         \
     X(ELEMENTS, elements, 0, 0, KW_ELEMENTWISE)                                                    \
     X(MAP, map, 0, -1, KW_ELEMENTWISE)                                                             \
-    X(QUANTIZE, quantize, 3, 3, KW_ELEMENTWISE)                                                    \
-    X(DEQUANTIZE, dequantize, 3, 3, KW_ELEMENTWISE)                                                \
-    X(FAKE_QUANTIZE, fake_quantize, 3, 3, KW_ELEMENTWISE)                                          \
-    X(CENTRE, centre, 2, 2, KW_ELEMENTWISE)                                                        \
+    X(QUANTIZE, quantize, 3, 3, KW_QUANTIZING)                                                     \
+    X(DEQUANTIZE, dequantize, 3, 3, KW_QUANTIZING)                                                 \
+    X(FAKE_QUANTIZE, fake_quantize, 3, 3, KW_QUANTIZING)                                           \
+    X(CENTRE, centre, 2, 2, KW_QUANTIZING)                                                         \
     X(TABULATE, tabulate, 0, -1, KW_MOVEMENT)                                                      \
     X(RESHAPE, reshape, 1, 1, KW_MOVEMENT)                                                         \
     X(TRANSPOSE, transpose, 1, 1, KW_MOVEMENT)                                                     \
@@ -198,6 +199,9 @@ kw_expr kw_value_element(const kw_value *value, int64_t offset);
 
 /* The known value that every element has, or NULL. */
 kw_expr kw_value_uniform(const kw_value *value);
+
+/* Whether two values are one, or constants with the same shape and content. */
+bool kw_values_equal(const kw_value *a, const kw_value *b);
 
 static inline int kw_rank(const kw_value *value)
 {

@@ -2,9 +2,6 @@
  * that passes can read them. */
 #include "graph/quantize.h"
 
-/* Adding this to a float below 2^22 rounds it to an integer, which is then in its low bits. */
-#define ROUNDER 12582912.0
-
 static bool has_bounds(kw_levels levels)
 {
     return levels.low || levels.high;
@@ -44,11 +41,12 @@ kw_expr kw_round_to_level(kw_expr steps, kw_expr zero_point, kw_levels levels)
     if (steps->type != KW_F32 || kw_dtype_size(levels.type) > 2)
         return kw_cast(levels.type,
                        confine(kw_add(round_by(levels.rounding, steps), zero), low, high));
-    steps = confine(steps, kw_sub(low, zero), kw_sub(high, zero));
-    if (levels.rounding != KW_TIES_TO_EVEN)
-        steps = round_by(levels.rounding, steps);
-    kw_expr bits = kw_bitcast(KW_I32, kw_add(steps, kw_like(steps, ROUNDER)));
-    return kw_cast(levels.type, zero_point ? kw_add(bits, kw_cast(KW_I32, zero_point)) : bits);
+    low = kw_sub(low, zero);
+    high = kw_sub(high, zero);
+    kw_expr whole = round_by(levels.rounding, confine(steps, low, high));
+    /* Confined again only so that the interval is known. */
+    whole = kw_cast(KW_I32, levels.rounding == KW_TIES_TO_EVEN ? whole : confine(whole, low, high));
+    return kw_cast(levels.type, zero_point ? kw_add(whole, kw_cast(KW_I32, zero_point)) : whole);
 }
 
 kw_expr kw_nudged_scale(kw_expr min, kw_expr max, kw_levels levels)
@@ -95,6 +93,16 @@ static bool check_operands(kw_graph *graph, kw_op op, kw_value *const *inputs, c
     return true;
 }
 
+/* A constant whose elements are all equal, as that one element. */
+static kw_value *collapsed(kw_graph *graph, kw_value *value)
+{
+    const char *data = kw_value_data(value);
+    int64_t count = kw_static_count(&value->type.shape), size = kw_dtype_size(value->type.element);
+    if (!data || count < 2 || memcmp(data, data + size, (size_t)((count - 1) * size)) != 0)
+        return value;
+    return kw_graph_scalar(graph, kw_value_element(value, 0));
+}
+
 static kw_value *add(kw_graph *graph, kw_op op, kw_value **inputs, int count, kw_expr body,
                      const kw_levels *levels)
 {
@@ -111,7 +119,8 @@ static kw_value *add(kw_graph *graph, kw_op op, kw_value **inputs, int count, kw
             return NULL;
     }
     for (int i = 0; i < count; i++)
-        inputs[i] = kw_graph_conform(graph, inputs[i], &attrs.type.shape);
+        inputs[i] =
+            kw_graph_conform(graph, i ? collapsed(graph, inputs[i]) : inputs[i], &attrs.type.shape);
     return kw_graph_add_value(graph, op, inputs, count, &attrs);
 }
 
@@ -168,6 +177,47 @@ kw_value *kw_graph_centre(kw_graph *graph, kw_value *q, kw_value *zero_point)
         return NULL;
     return add(graph, KW_OP_CENTRE, inputs, 2,
                centred(kw_value_arg(q, 0), kw_value_arg(inputs[1], 1)), NULL);
+}
+
+/* One stage finds both ends, so that x is read once. */
+static const kw_node *find_ends(kw_graph *graph, kw_value *x, unsigned axes)
+{
+    kw_stage *stage = kw_stage_create(graph->pool);
+    kw_type types[] = {x->type, x->type};
+    kw_expr at[KW_MAX_RANK], row[KW_MAX_RANK];
+    for (int d = 0; d < kw_rank(x); d++) {
+        bool is_reduced = axes & 1U << d;
+        row[d] = at[d] =
+            kw_stage_add_dim(stage, is_reduced ? KW_REDUCTION : KW_PARALLEL, kw_extent(x, d));
+        if (is_reduced) {
+            row[d] = kw_index(graph->pool, 0);
+            types[0].shape.dims[d] = types[1].shape.dims[d] = kw_index(graph->pool, 1);
+        }
+    }
+    kw_expr element = kw_load_at(graph->pool, &x->type, 0, at);
+    for (int i = 0; i < 2; i++) {
+        kw_scalar_op op = i ? KW_X_MAX : KW_X_MIN;
+        kw_expr end = kw_binary(op, kw_stage_reduce(stage, op, element), kw_like(element, 0));
+        kw_stage_store(stage, 1 + i, row, kw_rank(x), end, NULL);
+    }
+    return kw_graph_generic(graph, &x, 1, types, 2, &stage, 1);
+}
+
+kw_quantized kw_graph_quantize_dynamically(kw_graph *graph, kw_value *x, unsigned axes)
+{
+    const kw_node *ends =
+        check_operands(graph, KW_OP_QUANTIZE, &x, "f") ? find_ends(graph, x, axes) : NULL;
+    if (!ends)
+        return (kw_quantized){0};
+    kw_levels levels = with_bounds((kw_levels){.type = KW_U8});
+    kw_expr min = kw_value_arg(x, 0), max = kw_value_arg(x, 1);
+    kw_expr scale = kw_select(kw_eq(min, max), kw_like(min, 1), kw_nudged_scale(min, max, levels));
+    kw_quantized q = {
+        .scale = kw_graph_map(graph, ends->results.items, 2, scale),
+        .zero_point = kw_graph_map(graph, ends->results.items, 2,
+                                   kw_round_to_level(kw_div(kw_neg(min), scale), NULL, levels))};
+    q.x = kw_graph_quantize(graph, x, q.scale, q.zero_point, levels);
+    return q;
 }
 
 kw_quantized kw_quantized_operands(const kw_node *node)

@@ -45,6 +45,10 @@ typedef struct kw_quantized {
 
 kw_quantized kw_quantized_operands(const kw_node *node);
 
+/* x as u8, with a scale and a zero point that span 0 and its values along `axes`. Those stay in
+ * their shapes, with size 1. */
+kw_quantized kw_graph_quantize_dynamically(kw_graph *graph, kw_value *x, unsigned axes);
+
 /* Of a quantize or fake_quantize node, with the bounds filled in. */
 kw_levels kw_node_levels(const kw_node *node);
 

@@ -170,8 +170,8 @@ kw_value *kw_fold_node(kw_graph *graph, const kw_node *node)
     if (count == 0)
         return kw_graph_constant(graph, *type, NULL);
     /* Passes look for the integers behind a weight. */
-    if (node->attrs.stays_narrow || node->op == KW_OP_DEQUANTIZE ||
-        node->op == KW_OP_FAKE_QUANTIZE || node->op == KW_OP_CENTRE)
+    if (node->attrs.stays_narrow ||
+        (kw_ops[node->op].class == KW_QUANTIZING && node->op != KW_OP_QUANTIZE))
         return NULL;
     if (node->op == KW_OP_RESHAPE && count > 0 && kw_value_data(node->inputs.items[0]))
         return kw_graph_constant(graph, *type, kw_value_data(node->inputs.items[0]));

@@ -98,7 +98,7 @@ static void slide(const kw_window *window, kw_stage *stage, const kw_expr *at, k
 void kw_lower_conv(kw_lowering *lowering)
 {
     const kw_attrs *attrs = &lowering->node->attrs;
-    int input = pad_input(lowering, NULL), last = attrs->window.rank + 1;
+    int input = pad_input(lowering, attrs->body), last = attrs->window.rank + 1;
     kw_shape weights = lowering->slots.items[1].shape;
     kw_expr at[KW_MAX_RANK], from[KW_MAX_RANK], taps[KW_MAX_RANK];
     kw_stage *stage = kw_lowering_map(lowering, 2, at);

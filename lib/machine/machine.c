@@ -6,7 +6,7 @@
     .load_units = 2, .fma_latency = 4, .has_fma = (fused), .has_f64 = true, .masks_lanes = true,   \
     .prefetches = true, .workgroup_size = 1, .subgroup_size = 1, .near_bytes = 32 << 10,           \
     .cache_bytes = (cache) << 10, .cache_bandwidth = (bytes) > 32 ? 40 : 24,                       \
-    .memory_bandwidth = 16, .cores = 4, .max_arguments = 64
+    .memory_bandwidth = 16, .cores = 4, .max_arguments = 64, .integer_factor_bytes = 2
 
 const kw_machine kw_machine_scalar = {CPU("scalar", 0, 16, false, 256)};
 const kw_machine kw_machine_sse2 = {CPU("sse2", 16, 15, false, 256)};
@@ -24,6 +24,7 @@ const kw_machine kw_machine_gpu = {
     .fma_latency = 4,
     .has_fma = true,
     .has_f64 = true,
+    .integer_factor_bytes = 2,
     .workgroup_size = 256,
     .subgroup_size = 32,
     .local_bytes = 32 << 10,
@@ -36,3 +37,12 @@ const kw_machine kw_machine_gpu = {
     .cores = 64,
     .max_arguments = 64,
 };
+
+bool kw_machine_has_dot(const kw_machine *machine, kw_scalar_op op)
+{
+    for (const kw_scalar_op *dot = machine->dots; dot && *dot; dot++) {
+        if (*dot == op)
+            return true;
+    }
+    return false;
+}

@@ -16,6 +16,9 @@ typedef struct kw_machine {
     bool converts_f16; /* between f16 and f32, in hardware */
     bool masks_lanes;  /* a vector access may have a mask, or an address per lane */
     bool prefetches;
+    int integer_factor_bytes; /* the widest quantized factors that it multiplies as integers */
+    const kw_scalar_op *dots; /* its dot products, the fastest first, ending with 0; may be NULL */
+    bool dots_accumulate;     /* in one instruction, which then needs no spare register */
 
     /* One workgroup. */
     int workgroup_size; /* the most invocations; 1 on a CPU */
@@ -35,5 +38,7 @@ typedef struct kw_machine {
 /* Descriptions that a target starts from and corrects with what it knows of the device. */
 extern const kw_machine kw_machine_scalar, kw_machine_sse2, kw_machine_avx2, kw_machine_avx512,
     kw_machine_neon, kw_machine_riscv, kw_machine_gpu;
+
+bool kw_machine_has_dot(const kw_machine *machine, kw_scalar_op op);
 
 #endif

@@ -8,6 +8,10 @@
 typedef struct kw_pass_settings {
     const kw_machine *machine;
     bool exact; /* no rewrite may change rounding or non-finite results */
+    bool quantizes, quantizes_activations; /* of a float model */
+    /* If set, hears of each quantized product, and why it falls back to floats or else NULL. */
+    void (*report)(void *state, const kw_node *product, const char *fallback);
+    void *report_state;
 } kw_pass_settings;
 
 typedef kw_graph *kw_pass(const kw_graph *graph, const kw_pass_settings *settings, kw_diag *diag);
@@ -26,5 +30,31 @@ kw_pass kw_use_winograd;
 
 /* Shares each long row of a scan among the invocations of a workgroup. */
 kw_pass kw_spread_scans;
+
+/* The passes on quantized graphs, in order. All but the last define the results, so they run for
+ * every target. */
+
+bool kw_has_quantization(const kw_graph *graph);
+
+/* Quantizes a float model's weights, and perhaps its activations, as the settings ask. */
+kw_pass kw_quantize_weights;
+
+/* Turns fake quantization into pairs of quantize and dequantize. */
+kw_pass kw_split_fake_quantize;
+
+/* Moves dequantization past operators that only move or pick elements. */
+kw_pass kw_move_dequantize;
+
+/* Removes each quantization that undoes a dequantization, and dead pairs. */
+kw_pass kw_cancel_pairs;
+
+/* Does sums of dequantized values in integers, where the machine can do so exactly. */
+kw_pass kw_sum_in_integers;
+
+/* Turns the quantization that is left into float arithmetic. */
+kw_pass kw_fall_back_to_floats;
+
+/* Stores the operands of integer products as the machine's dot products take them. */
+kw_pass kw_narrow_operands;
 
 #endif

@@ -17,9 +17,9 @@ static kw_text key_of(const kw_rebuilder *rebuilder, const kw_node *node)
     const kw_attrs *attrs = &node->attrs;
     const kw_type *type = &node->results.items[0]->type;
     kw_text key = {.arena = rebuilder->graph->arena};
-    int64_t numbers[] = {
-        node->op,     node->kernel_scope, type->element,   attrs->axis,         attrs->axes,
-        attrs->flags, attrs->groups,      attrs->combiner, attrs->stays_narrow, node->inputs.count};
+    int64_t numbers[] = {node->op,      node->kernel_scope, type->element,
+                         attrs->axis,   attrs->axes,        attrs->flags,
+                         attrs->groups, attrs->combiner,    node->inputs.count};
     put(&key, numbers, sizeof numbers);
     put(&key, &rebuilder->graph, sizeof rebuilder->graph);
     put(&key, attrs->order, sizeof attrs->order);
@@ -37,7 +37,8 @@ static kw_value *share(kw_rebuilder *rebuilder, const kw_node *node)
 {
     kw_map *earlier = rebuilder->state;
     kw_op_class class = kw_ops[node->op].class;
-    if (class == KW_SOURCE || class == KW_CONTROL || node->op == KW_OP_GENERIC)
+    if (class == KW_SOURCE || class == KW_CONTROL || node->op == KW_OP_GENERIC ||
+        node->attrs.stays_narrow)
         return NULL;
     kw_text key = key_of(rebuilder, node);
     const kw_value *twin = kw_map_get_bytes(earlier, key.data, key.size);

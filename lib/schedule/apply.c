@@ -115,8 +115,10 @@ static void count_work(const kw_kernel *kernel, kw_launch *launch)
         KW_EACH (store, stage->stores)
             cost += kw_expr_cost(store->value);
         launch->work = kw_add(launch->work, kw_add(points, kw_muli(results, cost)));
-        if (kw_stage_factors(stage, factors) && factors[0] != factors[1])
-            launch->flops = kw_add(launch->flops, kw_muli(points, 2));
+        if (!kw_stage_factors(stage, factors) || factors[0] == factors[1])
+            continue;
+        const kw_dot *dot = kw_dot_of(stage->accumulators[0].input->op);
+        launch->flops = kw_add(launch->flops, kw_muli(points, 2 * (int64_t)(dot ? dot->terms : 1)));
     }
 }
 

@@ -65,7 +65,7 @@ bool kw_write_staged_reduction(kw_nest *nest)
         kw_is(kw_mod(extent, terms), 0) ? terms : kw_min(kw_sub(extent, first), terms);
     for (int i = 0; i < 2; i++)
         factors[i] = stage_factor(nest, inner, factors[i], dim, first);
-    inner->accumulators[0].input = kw_mul(factors[0], factors[1]);
+    inner->accumulators[0].input = kw_apply(inner->accumulators[0].input->op, factors);
     kw_write_barrier(writer);
     kw_nest staged = *nest;
     staged.stage = inner;

@@ -15,7 +15,9 @@ typedef struct kw_tile_profile {
     bool packs;
     int transposed_dim; /* along which a copy loads squares to transpose, or -1 */
     int row_limit;
+    int temporaries;    /* registers that a step needs besides its operands */
     double operations;  /* per copy and step */
+    double conversions; /* per vector and step, of the factor that all rows share */
     double loads[2][2]; /* per step, by whether they differ between rows, and between vectors */
     double streamed;    /* bytes per vector and step that all rows share */
     double epilogue;    /* cycles per copy */

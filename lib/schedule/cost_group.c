@@ -104,7 +104,7 @@ static void note_access(model *m, int s, const kw_access *access, int guess)
         known->count++;
         return;
     }
-    u.count = 1;
+    u.count = kw_dtype_size(kw_access_type(access)) / kw_dtype_size(access->e->type);
     KW_PUSH(m->scheduler->arena, m->uses[s], u);
 }
 

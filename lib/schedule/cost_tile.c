@@ -67,6 +67,33 @@ static bool has_awkward_rows(const kw_kernel *kernel, const kw_stage *stage,
            (stride && stride * kw_dtype_size(access->e->type) % PAGE == 0);
 }
 
+/* Widening a factor runs mostly beside the multiplications, on other units. */
+static void count_operations(kw_tile_profile *p, const kw_stage *stage, const kw_accesses *accesses)
+{
+    const kw_accumulator *first = &stage->accumulators[0];
+    kw_expr factors[2];
+    bool is_product = kw_stage_factors(stage, factors);
+    if (is_product && kw_dot_of(first->input->op)) {
+        p->operations = 1;
+        p->temporaries = !p->machine->dots_accumulate;
+        p->conversions = first->input->op == KW_X_DOT_I16_I8 ? 0.5 : 0;
+        return;
+    }
+    for (int k = 0; k < stage->accumulator_count; k++)
+        p->operations += kw_expr_cost(stage->accumulators[k].input) +
+                         kw_expr_cost(stage->accumulators[k].combine);
+    KW_EACH (access, *accesses)
+        p->operations -= access->is_inner;
+    for (int i = 0; i < 2 && is_product; i++) {
+        bool is_shared = p->row_dims && !(factors[i]->vars & p->row_dims);
+        double widening = is_shared ? fmax(kw_expr_cost(factors[i]) - 1, 0) : 0;
+        p->operations -= widening;
+        p->conversions += widening;
+    }
+    p->operations = fmax(p->operations - (is_product && p->machine->has_fma), 1);
+    p->temporaries = p->operations > 1 ? 3 : is_product && !kw_is_float(first->input->type);
+}
+
 kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kernel,
                                 const kw_stage *stage, int lane_dim, int lanes)
 {
@@ -80,11 +107,7 @@ kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kern
                          .transposed_dim = -1,
                          .row_limit = MOST_ROWS};
     bool reduces_lanes = lane_dim >= 0 && stage->dims[lane_dim].kind == KW_REDUCTION;
-    kw_expr factors[2];
-    for (int k = 0; k < stage->accumulator_count; k++)
-        p.operations += kw_expr_cost(stage->accumulators[k].input) +
-                        kw_expr_cost(stage->accumulators[k].combine);
-    p.operations -= kw_stage_factors(stage, factors) && machine->has_fma;
+    count_operations(&p, stage, &accesses);
     KW_EACH (store, stage->stores)
         p.epilogue += 0.4 * kw_expr_cost(store->value);
     p.epilogue += reduces_lanes ? 6 : 0;
@@ -101,15 +124,13 @@ kw_tile_profile kw_profile_tile(const kw_machine *machine, const kw_kernel *kern
             p.epilogue += access->is_store ? cost : (cost - 1) / machine->load_units;
             continue;
         }
-        p.operations -= 1;
         p.loads[by_row][by_vector] += cost;
-        p.streamed += by_vector && !by_row ? lanes * kw_dtype_size(access->e->type) : 0;
+        p.streamed += by_vector && !by_row ? lanes * kw_dtype_size(kw_access_type(access)) : 0;
         p.slides |= by_vector && !reduces_lanes && slides(stage, access, p.row_dims);
         p.packs |= kw_can_pack(access, stage, lane_dim);
         if (by_row && has_awkward_rows(kernel, stage, access, p.row_dims))
             p.row_limit = MOST_AWKWARD_ROWS;
     }
-    p.operations = fmax(p.operations, 1);
     /* Unrolled copies share most of the body. */
     double copies = (double)kw_stage_unrolled_copies(stage);
     if (copies > 1)
@@ -122,7 +143,7 @@ int kw_most_rows(const kw_tile_profile *p, int vectors)
     if (!p->accumulators)
         return 1;
     int spare = p->machine->registers - 1 - (p->loads[0][1] > 0 ? vectors : 0) -
-                (p->operations > 1 || p->slides ? 3 : 0);
+                (p->slides ? 3 : p->temporaries);
     int rows = spare / (vectors * (p->accumulators + p->slides));
     return (int)kw_min64(rows, p->streamed > 0 || p->slides ? p->row_limit : 4);
 }
@@ -141,8 +162,9 @@ double kw_tile_cycles(const kw_tile_profile *p, double rows, double vectors, dou
                         : p->streamed * vectors /
                               (2.5 * panel <= (double)m->cache_bytes ? m->cache_bandwidth
                                                                      : m->memory_bandwidth);
-    double step = fmax(fmax(rows * vectors * p->operations / m->fma_units, m->fma_latency),
-                       fmax(loads, stream));
+    double step =
+        fmax(fmax((rows * p->operations + p->conversions) * vectors / m->fma_units, m->fma_latency),
+             fmax(loads, stream));
     return depth * (step + 0.1 * (loads + stream) + 0.1) + rows * vectors * p->epilogue + 8;
 }
 

@@ -141,22 +141,33 @@ kw_accesses kw_stage_accesses(const kw_kernel *kernel, const kw_stage *stage)
     kw_arena *arena = kw_pool_arena(stage->pool);
     kw_accesses accesses = {0};
     kw_walk walk = {.contents = KW_HAS_LOAD};
+    kw_expr factors[2], loads[KW_MAX_TERMS];
+    for (int i = 0; i < 2 && kw_stage_factors(stage, factors); i++) {
+        if (!kw_word_loads(factors[i], loads) || factors[i]->contents != loads[0]->contents ||
+            factors[i]->vars != loads[0]->vars)
+            continue;
+        KW_PUSH(arena, accesses,
+                (kw_access){loads[0], role_of(kernel, (int)loads[0]->value.i), false, true,
+                            factors[i]});
+        kw_walk_add(&walk, factors[i]);
+    }
+    int word_count = walk.nodes.count;
     for (int k = 0; k < stage->accumulator_count; k++) {
         kw_walk_add(&walk, stage->accumulators[k].input);
         kw_walk_add(&walk, stage->accumulators[k].combine);
     }
     int inner_count = walk.nodes.count;
     kw_stage_walk(stage, &walk);
-    for (int i = 0; i < walk.nodes.count; i++) {
+    for (int i = word_count; i < walk.nodes.count; i++) {
         kw_expr e = walk.nodes.items[i];
         if (e->op == KW_X_LOAD)
             KW_PUSH(arena, accesses,
-                    (kw_access){e, role_of(kernel, (int)e->value.i), false, i < inner_count});
+                    (kw_access){e, role_of(kernel, (int)e->value.i), false, i < inner_count, NULL});
     }
     KW_EACH (store, stage->stores) {
         kw_expr e = kw_load(stage->pool, store->value->type, store->slot, NULL, store->subscripts,
                             store->rank);
-        KW_PUSH(arena, accesses, (kw_access){e, role_of(kernel, store->slot), true, false});
+        KW_PUSH(arena, accesses, (kw_access){e, role_of(kernel, store->slot), true, false, NULL});
     }
     return accesses;
 }

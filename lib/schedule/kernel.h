@@ -4,6 +4,7 @@
 #ifndef KW_SCHEDULE_KERNEL_H
 #define KW_SCHEDULE_KERNEL_H
 
+#include "expr/dot.h"
 #include "schedule/flow.h"
 
 enum {
@@ -46,9 +47,15 @@ typedef struct kw_access {
     kw_role role;
     bool is_store;
     bool is_inner; /* inside the reduction loops */
+    kw_expr word;  /* if set, a factor of a dot product, all of whose loads `e` stands for */
 } kw_access;
 
 typedef KW_VEC(kw_access) kw_accesses;
+
+static inline kw_dtype kw_access_type(const kw_access *access)
+{
+    return access->word ? kw_word_type(access->word) : access->e->type;
+}
 
 /* Without a kernel, every buffer counts as read. */
 kw_accesses kw_stage_accesses(const kw_kernel *kernel, const kw_stage *stage);

@@ -2,8 +2,9 @@
  * and windows keep their own loop order, which has channels last, and any other stage follows its
  * largest operand. So a layout spreads through a network with no rule for any operator, and the
  * transposes around an imported convolution cost nothing. */
+#include "schedule/layout.h"
+
 #include "schedule/dims.h"
-#include "schedule/flow.h"
 
 #include <math.h>
 
@@ -210,8 +211,10 @@ void kw_choose_layouts(const kw_scheduler *scheduler, kw_flow *flow, kw_segment 
         KW_EACH (store, stage->stores)
             lay_out(&flow->tensors.items[store->slot], store);
         kw_flow_set_stage(flow, task, stage);
-        if (scheduler->fuses)
+        if (scheduler->fuses) {
+            kw_form_dots(scheduler, flow, task, &tasks);
             copy_operands(scheduler, flow, task, &tasks);
+        }
         KW_PUSH(flow->arena, tasks, task);
     }
     segment->tasks = tasks;

@@ -101,10 +101,12 @@ kw_packings kw_pack_weights(kw_kernel *kernel, const kw_schedule *schedule)
             if (!plan->packs || !kw_can_pack(access, stage, plan->lane_dim) ||
                 __builtin_popcountll(access->e->vars) >= KW_MAX_DIMS)
                 continue;
-            if (access->is_inner || kw_access_stride(access, stage, plan->lane_dim) != 1)
-                kw_map_put(&packed, access->e,
-                           pack(kernel, stage, access->e, plan->lane_dim,
-                                kw_coverage(plan, plan->lane_dim), &packings));
+            if (!access->is_inner && kw_access_stride(access, stage, plan->lane_dim) == 1)
+                continue;
+            kw_expr value = access->word ? access->word : access->e;
+            kw_expr load = pack(kernel, stage, kw_cast(kw_access_type(access), value),
+                                plan->lane_dim, kw_coverage(plan, plan->lane_dim), &packings);
+            kw_map_put(&packed, value, kw_cast(value->type, load));
         }
         kw_rewriter rewriter = {
             .replace = replace_packed, .state = &packed, .contents = KW_HAS_LOAD};

@@ -67,6 +67,7 @@ kw_target *kw_cpu_target(kw_arena *arena, const char *triple, const char *cpu, k
         .inlines_math = true,
         .begin_kernel = begin_kernel,
         .math = call_libm,
+        .add_dot = kw_cpu_add_dot,
     };
     return kw_describe_cpu(arena, target, triple, cpu, diag) ? target : NULL;
 }

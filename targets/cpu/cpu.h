@@ -20,4 +20,11 @@ bool kw_check_host_runs(kw_arena *arena, const kw_target *target, kw_diag *diag)
 /* Whether the target's features list this one, such as "avx2". */
 bool kw_has_feature(const kw_target *target, const char *feature);
 
+/* For the files of this folder. */
+
+/* Lists the dot products that a target's features give. */
+void kw_describe_dots(kw_target *target, bool is_x86);
+LLVMValueRef kw_cpu_add_dot(const kw_module *module, kw_scalar_op op, LLVMValueRef sum,
+                            LLVMValueRef left, LLVMValueRef right);
+
 #endif

@@ -60,17 +60,6 @@ bool kw_has_feature(const kw_target *target, const char *feature)
     return false;
 }
 
-static void dispose_message(void *message)
-{
-    LLVMDisposeMessage(message);
-}
-
-static const char *adopt(kw_arena *arena, char *message)
-{
-    kw_arena_defer(arena, dispose_message, message);
-    return message;
-}
-
 static void choose_machine(kw_target *target, const kw_architecture *architecture)
 {
     for (int i = 0; i < KW_COUNT(machines); i++) {
@@ -81,6 +70,7 @@ static void choose_machine(kw_target *target, const kw_architecture *architectur
             continue;
         target->abi = architecture->abi;
         target->machine = *machines[i].machine;
+        kw_describe_dots(target, architecture == &kw_x86_64);
         return;
     }
 }
@@ -111,9 +101,9 @@ static void set_features(kw_arena *arena, kw_target *target, const kw_architectu
 
 static void describe_host(kw_arena *arena, kw_target *target, const kw_architecture *architecture)
 {
-    target->cpu = adopt(arena, LLVMGetHostCPUName());
+    target->cpu = kw_adopt_message(arena, LLVMGetHostCPUName());
     if (architecture->has_cpuid) {
-        target->features = adopt(arena, LLVMGetHostCPUFeatures());
+        target->features = kw_adopt_message(arena, LLVMGetHostCPUFeatures());
     } else {
         /* LLVM's own list leaves out some that the schedule depends on. */
         kw_text features = {.arena = arena};
@@ -179,7 +169,7 @@ static bool set_triple(kw_arena *arena, kw_target *target, const kw_architecture
 bool kw_describe_cpu(kw_arena *arena, kw_target *target, const char *triple, const char *cpu,
                      kw_diag *diag)
 {
-    const char *host = adopt(arena, LLVMGetDefaultTargetTriple());
+    const char *host = kw_adopt_message(arena, LLVMGetDefaultTargetTriple());
     const kw_architecture *architecture = kw_architecture_of(triple ? triple : host);
     if (!architecture)
         return kw_fail(diag, KW_UNSUPPORTED, triple ? triple : host,

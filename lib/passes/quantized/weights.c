@@ -1,0 +1,89 @@
+/* Quantizing a float model. Weights become int8 with a scale for each channel of the result, by
+ * nodes that the load plan runs; the passes that follow do the rest. */
+#include "passes/quantized/quantized.h"
+
+/* Fewer weights than this save nothing worth their error. */
+enum {
+    LEAST_WEIGHTS = 1024,
+    TOP_LEVEL = 127
+};
+
+static bool is_worth_quantizing(const kw_value *value)
+{
+    return value->is_weight && kw_is_float(value->type.element) && !kw_stands_for_integers(value) &&
+           kw_static_count(&value->type.shape) >= LEAST_WEIGHTS;
+}
+
+/* With one scale for all of `axes`. */
+static kw_value *round_weights(kw_graph *graph, kw_value *weights, unsigned axes)
+{
+    kw_value *sizes = kw_graph_unary(graph, KW_X_ABS, kw_graph_cast(graph, weights, KW_F32));
+    kw_value *largest = kw_graph_reduce(graph, KW_X_MAX, sizes, axes);
+    kw_expr step = kw_divi(kw_arg(graph->pool, KW_F32, 0), TOP_LEVEL);
+    kw_value *scale =
+        kw_graph_map(graph, &largest, 1, kw_select(kw_eqi(step, 0), kw_like(step, 1), step));
+    kw_value *q = kw_graph_quantize(graph, weights, scale, NULL,
+                                    (kw_levels){KW_I8, KW_TIES_TO_EVEN, -TOP_LEVEL, TOP_LEVEL});
+    return kw_graph_dequantize(graph, q, scale, NULL, weights->type.element);
+}
+
+static kw_value *round_activations(kw_graph *graph, kw_value *x, unsigned axes)
+{
+    kw_quantized q = kw_graph_quantize_dynamically(graph, kw_graph_cast(graph, x, KW_F32), axes);
+    return kw_graph_dequantize(graph, q.x, q.scale, q.zero_point, x->type.element);
+}
+
+static kw_value *quantize_product(kw_rebuilder *rebuilder, const kw_node *node, int index)
+{
+    const kw_pass_settings *settings = rebuilder->state;
+    kw_graph *graph = rebuilder->graph;
+    kw_value *operands[] = {kw_rebuilt_input(rebuilder, node, 0),
+                            kw_rebuilt_input(rebuilder, node, 1)};
+    kw_value *weights =
+        operands[index]->is_weight ? kw_before_broadcast(graph, operands[index]) : NULL;
+    if (!weights || !is_worth_quantizing(weights) || operands[!index]->is_weight)
+        return NULL;
+    operands[index] =
+        kw_graph_broadcast(graph, round_weights(graph, weights, kw_summed_axes(node, index)),
+                           &operands[index]->type.shape);
+    if (settings->quantizes_activations && !kw_is_depthwise(node) &&
+        !kw_stands_for_integers(operands[!index]))
+        operands[!index] = round_activations(graph, operands[!index], kw_summed_axes(node, !index));
+    return kw_contract_like(graph, node, operands, node->attrs.type.element);
+}
+
+/* A table that rows are looked up in has a scale for each row. */
+static kw_value *quantize_table(kw_rebuilder *rebuilder, const kw_node *node)
+{
+    kw_expr load = node->attrs.body;
+    kw_value *inputs[] = {kw_rebuilt_input(rebuilder, node, 0),
+                          kw_rebuilt_input(rebuilder, node, 1)};
+    if (load->op != KW_X_LOAD || load->value.i != 0 || !is_worth_quantizing(inputs[0]) ||
+        inputs[1]->is_weight)
+        return NULL;
+    unsigned axes = 0;
+    for (int d = 0; d < kw_rank(inputs[0]); d++)
+        axes |= load->args[d + 1]->op == KW_X_VAR ? 1U << d : 0;
+    if (!axes)
+        return NULL;
+    inputs[0] = round_weights(rebuilder->graph, inputs[0], axes);
+    return kw_graph_add_value(rebuilder->graph, KW_OP_TABULATE, inputs, 2, &node->attrs);
+}
+
+static kw_value *replace(kw_rebuilder *rebuilder, const kw_node *node)
+{
+    if (node->op == KW_OP_TABULATE && node->inputs.count == 2)
+        return quantize_table(rebuilder, node);
+    kw_value *result = kw_is_product(node) ? quantize_product(rebuilder, node, 1) : NULL;
+    return result || node->op != KW_OP_MATMUL ? result : quantize_product(rebuilder, node, 0);
+}
+
+kw_graph *kw_quantize_weights(const kw_graph *graph, const kw_pass_settings *settings,
+                              kw_diag *diag)
+{
+    /* So that weights which are quantized already show as such. */
+    graph = kw_move_dequantize(graph, settings, diag);
+    return graph ? kw_rebuild_graph(&(kw_rebuilder){.replace = replace, .state = (void *)settings},
+                                    graph, diag)
+                 : NULL;
+}
