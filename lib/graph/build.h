@@ -111,8 +111,9 @@ kw_value *kw_graph_pool(kw_graph *graph, kw_scalar_op op, kw_value *x, const kw_
 /* Contractions. Integer operands may differ in type. Products are summed in the result's `type`,
  * or in f32 for f16 and bf16. */
 
-/* Weights are [outputs, window..., channels / groups]. Padding is 0, unless a pass gives the node a
- * constant as its body. */
+/* Weights are [outputs, window..., channels / groups]. Padding is 0. A pass may give the node
+ * another constant as its `body`, and as its `exprs` bounds on the sizes of integer operands and of
+ * results. */
 kw_value *kw_graph_conv(kw_graph *graph, kw_value *x, kw_value *weights, const kw_window *window,
                         int64_t groups, kw_dtype type);
 

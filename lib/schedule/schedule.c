@@ -41,9 +41,23 @@ kw_schedule *kw_choose_schedule(const kw_scheduler *scheduler, const kw_kernel *
     return schedule;
 }
 
+/* Whether it only reads and computes 16-bit integers. */
+static bool is_all_short(const kw_stage *stage)
+{
+    kw_walk walk = {.contents = KW_HAS_LOAD};
+    kw_stage_walk(stage, &walk);
+    KW_EACH (node, walk.nodes) {
+        if ((*node)->type != KW_I16 && (*node)->type != KW_U16)
+            return false;
+    }
+    return walk.nodes.count;
+}
+
 int kw_vector_lanes(const kw_machine *machine, const kw_stage *stage)
 {
-    int bytes = 4;
+    bool is_short = !machine->local_bytes &&
+                    kw_dtype_size(stage->stores.items[0].value->type) == 2 && is_all_short(stage);
+    int bytes = is_short ? 2 : 4;
     for (int k = 0; k < stage->accumulator_count; k++)
         bytes = (int)kw_max64(bytes, kw_dtype_size(stage->accumulators[k].initial->type));
     KW_EACH (store, stage->stores)
@@ -119,7 +133,7 @@ static const char *verify_stage(const kw_machine *machine, const kw_stage *stage
     bool interleaves = false; /* an outer reduction is unrolled into the loops of this one */
     if (schedule->lane_dim < -1 || schedule->lane_dim >= stage->rank ||
         !is_power_of_two(schedule->lanes) ||
-        schedule->lanes > kw_max64(machine->vector_bytes / 4, 1) ||
+        schedule->lanes > kw_max64(machine->vector_bytes / 4, kw_vector_lanes(machine, stage)) ||
         (schedule->lane_dim < 0 && schedule->lanes > 1))
         return "the lanes do not suit the stage or the machine";
     if (schedule->prefetches && !machine->prefetches)

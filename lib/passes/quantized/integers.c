@@ -8,12 +8,6 @@ enum {
     MAX_TERM_DEPTH = 4
 };
 
-static double magnitude(kw_quantized operands)
-{
-    kw_range range = kw_centred_range(operands.x, operands.zero_point);
-    return fmax(-range.low, range.high);
-}
-
 /* The most terms that one element of the result sums. */
 static double count_terms(const kw_node *node)
 {
@@ -40,7 +34,7 @@ static const char *fallback_reason(const kw_machine *machine, const kw_node *nod
         if (!kw_is_flat_along(operands[i].scale,
                               kw_is_product(node) ? kw_summed_axes(node, i) : ~0U))
             return "a scale varies within a sum";
-        bound *= magnitude(operands[i]);
+        bound *= kw_centred_size(operands[i].x, operands[i].zero_point);
     }
     return bound > INT32_MAX ? "a sum could overflow 32 bits" : NULL;
 }

@@ -4,6 +4,9 @@
 #include "expr/dot.h"
 #include "passes/quantized/quantized.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 /* Weights that are read this often in a run are worth keeping as i16, if the machine would
  * otherwise widen them on every read. */
 enum {
@@ -199,6 +202,46 @@ static kw_value *make_up_for_zero_point(kw_rebuilder *rebuilder, const kw_node *
         kw_graph_binary(graph, KW_X_MUL, kw_align_with_result(graph, node, 1, totals), left));
 }
 
+/* The largest size that a convolution's sums can have with these weights; or -1. */
+static int64_t bound_sums(const operand *x, const operand *weights)
+{
+    const kw_value *q = weights->q;
+    int axis = 0;
+    if (q->node->op == KW_OP_TRANSPOSE) {
+        axis = q->node->attrs.order[0];
+        q = q->node->inputs.items[0];
+    }
+    const uint8_t *bytes = kw_value_data(q);
+    if (!bytes || axis || !weights->is_shifted || kw_dtype_size(q->type.element) != 1)
+        return -1;
+    kw_range range = kw_centred_range(x->q, x->zero_point);
+    int64_t rows = kw_extent(q, 0)->value.i,
+            length = kw_static_count(&q->type.shape) / kw_max64(rows, 1);
+    int flip = kw_is_signed(q->type.element) ? 128 : 0, zero = flip + (int)weights->shift;
+    double most = 0, low = fmin(range.low, 0), high = fmax(range.high, 0);
+    for (int64_t row = 0; row < rows; row++, bytes += length) {
+        int64_t total = 0, sizes = 0;
+        for (int64_t i = 0; i < length; i++) {
+            total += (bytes[i] ^ flip) - zero;
+            sizes += abs((bytes[i] ^ flip) - zero);
+        }
+        most = fmax(most, ((high - low) * (double)sizes + fabs((high + low) * (double)total)) / 2);
+    }
+    return (int64_t)most;
+}
+
+/* For Winograd's method, which can be exact only within bounds. */
+static void note_bounds(kw_graph *graph, const operand *operands, kw_attrs *attrs)
+{
+    int64_t sums = bound_sums(&operands[0], &operands[1]);
+    if (sums < 0)
+        return;
+    double size = fmax(kw_centred_size(operands[0].q, operands[0].zero_point),
+                       kw_centred_size(operands[1].q, operands[1].zero_point));
+    KW_PUSH(graph->arena, attrs->exprs, kw_index(graph->pool, (int64_t)size));
+    KW_PUSH(graph->arena, attrs->exprs, kw_index(graph->pool, sums));
+}
+
 static kw_value *multiply(kw_rebuilder *rebuilder, const kw_node *node)
 {
     const narrower *n = rebuilder->state;
@@ -216,6 +259,10 @@ static kw_value *multiply(kw_rebuilder *rebuilder, const kw_node *node)
     kw_attrs attrs = node->attrs;
     if (!is_centred && node->op == KW_OP_CONV)
         attrs.body = shifted(zero_point, x->type, x->shift);
+    if (node->op == KW_OP_CONV && attrs.groups == 1 && operands[0].type == KW_I16 &&
+        operands[1].type == KW_I16 && attrs.window.rank == 2 &&
+        !kw_is(attrs.window.axes[0].size, 1))
+        note_bounds(graph, operands, &attrs);
     kw_value *sums = kw_graph_add_value(graph, node->op, inputs, 2, &attrs);
     return is_centred || !sums ? sums
                                : make_up_for_zero_point(rebuilder, node, x, converted[1], sums);

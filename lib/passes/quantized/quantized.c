@@ -52,6 +52,12 @@ kw_range kw_centred_range(const kw_value *q, const kw_value *zero_point)
                       kw_scalar_to_double(type, kw_dtype_highest(type)) - zero.low};
 }
 
+double kw_centred_size(const kw_value *q, const kw_value *zero_point)
+{
+    kw_range range = kw_centred_range(q, zero_point);
+    return fmax(-range.low, range.high);
+}
+
 bool kw_is_positive(const kw_value *scale)
 {
     kw_range range = range_of(scale);

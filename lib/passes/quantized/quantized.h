@@ -26,6 +26,8 @@ typedef struct kw_range {
 } kw_range;
 
 kw_range kw_centred_range(const kw_value *q, const kw_value *zero_point);
+double kw_centred_size(const kw_value *q,
+                       const kw_value *zero_point); /* the larger of their sizes */
 
 /* Whether it is a constant whose elements are all finite and above 0. */
 bool kw_is_positive(const kw_value *scale);
