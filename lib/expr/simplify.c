@@ -74,8 +74,10 @@ static kw_expr simplify_integer(kw_scalar_op op, kw_expr a, kw_expr b)
     switch (op) {
     case KW_X_ADD:
     case KW_X_SUB:
-        if (a->op == KW_X_ADD && a->type != KW_INDEX && kw_is_const(a->args[1]) && kw_is_const(b))
-            return kw_add(a->args[0], kw_binary(op, a->args[1], b));
+        if ((a->op == KW_X_ADD || a->op == KW_X_SUB) && a->type != KW_INDEX &&
+            kw_is_const(a->args[1]) && kw_is_const(b))
+            return kw_add(a->args[0],
+                          kw_binary(op, kw_binary(a->op, kw_like(b, 0), a->args[1]), b));
         return kw_is(b, 0) ? a : NULL;
     case KW_X_XOR:
     case KW_X_SHL:

@@ -140,30 +140,47 @@ static kw_levels clamp_levels(kw_expr e, kw_expr scale, kw_expr zero_point, kw_l
     return levels;
 }
 
-static kw_value *requantize(kw_rebuilder *rebuilder, const kw_node *node)
+typedef struct quantizer {
+    kw_value *scale, *zero_point;
+    kw_levels levels;
+} quantizer;
+
+/* Quantizes a sum of dequantized values and weights, which may have been clamped and rearranged;
+ * NULL for any other value. */
+static kw_value *requantize(kw_graph *graph, kw_value *x, quantizer q, int depth)
 {
-    kw_graph *graph = rebuilder->graph;
-    kw_value *x = kw_rebuilt_input(rebuilder, node, 0),
-             *scale = kw_rebuilt_input(rebuilder, node, 1),
-             *zero_point = kw_rebuilt_input(rebuilder, node, 2);
-    kw_levels levels = kw_node_levels(node);
-    if (x->type.element != KW_F32 || scale->type.element != KW_F32 || !kw_is_positive(scale) ||
-        kw_dtype_size(levels.type) > 2)
-        return NULL;
-    kw_expr one_scale = kw_value_uniform(scale), one_zero = kw_value_uniform(zero_point);
-    while (one_scale && one_zero && kw_is_const(one_zero) && only_clamps(x->node)) {
-        levels = clamp_levels(x->node->attrs.body, one_scale, one_zero, levels);
-        x = x->node->inputs.items[0];
-        if (!levels.low && !levels.high)
-            return NULL;
+    const kw_node *node = x->node;
+    kw_expr scale = kw_value_uniform(q.scale), zero_point = kw_value_uniform(q.zero_point);
+    bool looks_back = depth && scale && zero_point && kw_is_const(zero_point);
+    if (looks_back && only_clamps(node)) {
+        q.levels = clamp_levels(node->attrs.body, scale, zero_point, q.levels);
+        return q.levels.low || q.levels.high
+                   ? requantize(graph, node->inputs.items[0], q, depth - 1)
+                   : NULL;
     }
-    if (count_sums(x, MAX_TERM_DEPTH) > 0) {
-        x = in_steps(graph, x, scale);
-        scale = kw_graph_scalar(graph, kw_number(graph->pool, KW_F32, 1));
-    } else if (count_sums(x, MAX_TERM_DEPTH) < 0) {
-        return NULL;
+    if (looks_back && (node->op == KW_OP_TRANSPOSE || node->op == KW_OP_RESHAPE)) {
+        q.scale = kw_graph_scalar(graph, scale);
+        q.zero_point = kw_graph_scalar(graph, zero_point);
+        x = requantize(graph, node->inputs.items[0], q, depth - 1);
+        return x ? kw_graph_add_value(graph, node->op, &x, 1, &node->attrs) : NULL;
     }
-    return kw_graph_broadcast(graph, kw_graph_quantize(graph, x, scale, zero_point, levels),
+    int sums = count_sums(x, MAX_TERM_DEPTH);
+    if (sums < 0)
+        return NULL;
+    kw_value *steps = sums ? in_steps(graph, x, q.scale) : x;
+    q.scale = sums ? kw_graph_scalar(graph, kw_number(graph->pool, KW_F32, 1)) : q.scale;
+    return kw_graph_quantize(graph, steps, q.scale, q.zero_point, q.levels);
+}
+
+static kw_value *replace_quantize(kw_rebuilder *rebuilder, const kw_node *node)
+{
+    kw_value *x = kw_rebuilt_input(rebuilder, node, 0);
+    quantizer q = {kw_rebuilt_input(rebuilder, node, 1), kw_rebuilt_input(rebuilder, node, 2),
+                   kw_node_levels(node)};
+    if (x->type.element != KW_F32 || q.scale->type.element != KW_F32 || !kw_is_positive(q.scale) ||
+        kw_dtype_size(q.levels.type) > 2)
+        return NULL;
+    return kw_graph_broadcast(rebuilder->graph, requantize(rebuilder->graph, x, q, MAX_TERM_DEPTH),
                               &node->results.items[0]->type.shape);
 }
 
@@ -175,7 +192,8 @@ static kw_value *replace(kw_rebuilder *rebuilder, const kw_node *node)
         report(rebuilder->state, node, NULL);
     if (sums || kw_is_product(node))
         return sum_integers(rebuilder, node);
-    return node->op == KW_OP_QUANTIZE ? requantize(rebuilder, node) : kw_move_past(rebuilder, node);
+    return node->op == KW_OP_QUANTIZE ? replace_quantize(rebuilder, node)
+                                      : kw_move_past(rebuilder, node);
 }
 
 kw_graph *kw_sum_in_integers(const kw_graph *graph, const kw_pass_settings *settings, kw_diag *diag)
