@@ -1,8 +1,7 @@
 /* kwc bench */
 #include "json.h"
-#include "session.h"
+#include "profile.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,70 +15,12 @@ enum {
     SOURCE_WIDTH = 60
 };
 
-/* A dispatch of the plan. One in a loop counts all its calls. */
-typedef struct row {
-    const kw_step *step;
-    int64_t groups;
-    double flops, ms; /* of the latest run */
-    double min_ms;
-} row;
-
-typedef struct profile {
-    kw_arena *arena;
-    KW_VEC(row *) rows; /* in the order of the plan */
-    kw_map row_of_step;
-    double started_ms;
-} profile;
-
 typedef struct report {
     double load_ms, flops;
     KW_VEC(double) times; /* sorted */
     size_t arena_bytes;
-    profile profile;
+    kwc_profile profile;
 } report;
-
-static void add_row(void *state, const kw_step *step)
-{
-    profile *p = state;
-    if (step->kind != KW_STEP_DISPATCH)
-        return;
-    KW_PUSH(p->arena, p->rows, KW_NEW(p->arena, row));
-    *KW_LAST(p->rows) = (row){.step = step, .min_ms = INFINITY};
-    kw_map_put(&p->row_of_step, step, KW_LAST(p->rows));
-}
-
-static bool observe(void *state, kw_context *context, const kw_step *step, bool after)
-{
-    profile *p = state;
-    if (!after) {
-        p->started_ms = kw_now_ms();
-        return true;
-    }
-    double elapsed = kw_now_ms() - p->started_ms;
-    row *r = kw_map_get(&p->row_of_step, step);
-    const kw_launch *launch = &context->program->plan->kernels.items[step->number];
-    r->ms += elapsed;
-    r->groups = kw_evaluate(launch->groups, context->symbols, NULL).i;
-    r->flops += launch->flops ? (double)kw_evaluate(launch->flops, context->symbols, NULL).i : 0;
-    return true;
-}
-
-/* Runs with an observer, which makes the device wait after each dispatch. */
-static bool run_observed(kwc_session *session, profile *p, int runs)
-{
-    bool ok = true;
-    session->context->observer = observe;
-    session->context->observer_state = p;
-    for (int i = 0; ok && i < runs; i++) {
-        KW_EACH (r, p->rows)
-            (*r)->ms = (*r)->flops = 0;
-        ok = kwc_run(session);
-        KW_EACH (r, p->rows)
-            (*r)->min_ms = fmin((*r)->min_ms, (*r)->ms);
-    }
-    session->context->observer = NULL;
-    return ok;
-}
 
 /* A run is timed until its outputs are in host memory. */
 static bool time_run(kwc_session *session, double *out_ms)
@@ -139,7 +80,7 @@ static void print_text(const kwc_session *session, const report *r, bool with_pr
     if (with_profile) {
         printf("%-28s %9s %8s %10s  %s\n", "kernel", "min ms", "GFLOP/s", "workgroups", "source");
         KW_EACH (each, r->profile.rows) {
-            const row *w = *each;
+            const kwc_dispatch *w = *each;
             printf("%-28s %9.4f %8.1f %10" PRId64 "  %s\n",
                    session->program->plan->kernels.items[w->step->number].name, w->min_ms,
                    gigaflops(w->flops, w->min_ms), w->groups,
@@ -168,7 +109,7 @@ static void print_json(const kwc_session *session, const report *r, bool with_pr
     if (with_profile) {
         kwc_json_open(&json, "profile", '[');
         KW_EACH (each, r->profile.rows) {
-            const row *w = *each;
+            const kwc_dispatch *w = *each;
             kwc_json_open(&json, NULL, '{');
             kwc_json_text(&json, "kernel",
                           session->program->plan->kernels.items[w->step->number].name);
@@ -186,7 +127,7 @@ static void print_json(const kwc_session *session, const report *r, bool with_pr
 static int bench(kwc_call *call)
 {
     kwc_session session;
-    report r = {.profile = {.arena = call->arena, .row_of_step = {.arena = call->arena}}};
+    report r = {0};
     bool with_profile = kwc_switch(call, "profile");
     int runs = 0;
     double start = kw_now_ms();
@@ -195,11 +136,11 @@ static int bench(kwc_call *call)
         !kwc_compile(&session) || !kwc_set_inputs(&session))
         return KWC_BAD_INPUT;
     r.load_ms = kw_now_ms() - start;
-    kw_plan_visit(&session.program->plan->steps, add_row, &r.profile);
+    r.profile = kwc_profile_of(&session);
     /* The first run, which is never timed, counts the work. */
-    if (!run_observed(&session, &r.profile, 1) || !measure(&session, runs, &r) ||
-        !run_observed(&session, &r.profile,
-                      with_profile ? (int)kw_min64(r.times.count, PROFILE_RUNS) : 0))
+    if (!kwc_run_profiled(&session, &r.profile, 1) || !measure(&session, runs, &r) ||
+        !kwc_run_profiled(&session, &r.profile,
+                          with_profile ? (int)kw_min64(r.times.count, PROFILE_RUNS) : 0))
         return KWC_BAD_INPUT;
     KW_EACH (each, r.profile.rows)
         r.flops += (*each)->flops;

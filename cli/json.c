@@ -2,6 +2,7 @@
 
 #include "tensor.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -19,27 +20,47 @@ static int character_length(const unsigned char *at)
     return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
 }
 
-static void print_string(const char *text)
+static void put(kwc_json *json, const void *bytes, size_t size)
 {
-    putchar('"');
+    if (json->page)
+        kw_text_append(json->page, bytes, size);
+    else
+        fwrite(bytes, 1, size, stdout);
+}
+
+static void put_text(kwc_json *json, const char *text)
+{
+    put(json, text, strlen(text));
+}
+
+static void put_string(kwc_json *json, const char *text)
+{
+    put_text(json, "\"");
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         int length = character_length(at);
-        if (length)
-            at += fwrite(at, 1, (size_t)length, stdout) ? length - 1 : 0;
-        else if (*at < ' ' || *at >= 0x7f)
-            printf("\\u%04x", *at > 0x7f ? 0xfffd : *at);
-        else
-            printf("%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+        char escape[sizeof "\\u0000"];
+        if (length) {
+            put(json, at, (size_t)length);
+            at += length - 1;
+        } else if (*at < ' ' || *at >= 0x7f || (json->page && *at == '<')) {
+            snprintf(escape, sizeof escape, "\\u%04x", *at > 0x7f ? 0xfffd : *at);
+            put_text(json, escape);
+        } else {
+            put_text(json, *at == '"' || *at == '\\' ? "\\" : "");
+            put(json, at, 1);
+        }
     }
-    putchar('"');
+    put_text(json, "\"");
 }
 
 void kwc_json_raw(kwc_json *json, const char *key, const char *text)
 {
-    fputs(json->needs_comma ? ", " : "", stdout);
-    if (key)
-        printf("\"%s\": ", key);
-    fputs(text, stdout);
+    put_text(json, json->needs_comma ? ", " : "");
+    if (key) {
+        put_string(json, key);
+        put_text(json, ": ");
+    }
+    put_text(json, text);
     json->needs_comma = true;
 }
 
@@ -52,7 +73,7 @@ void kwc_json_open(kwc_json *json, const char *key, char bracket)
 
 void kwc_json_close(kwc_json *json, char bracket)
 {
-    printf("%c%s", bracket, --json->depth ? "" : "\n");
+    put_text(json, (char[]){bracket, --json->depth ? 0 : '\n', 0});
     json->needs_comma = true;
 }
 
@@ -60,14 +81,14 @@ void kwc_json_text(kwc_json *json, const char *key, const char *text)
 {
     kwc_json_raw(json, key, text ? "" : "null");
     if (text)
-        print_string(text);
+        put_string(json, text);
 }
 
 void kwc_json_number(kwc_json *json, const char *key, double number)
 {
-    kwc_json_raw(json, key, isfinite(number) ? "" : "null");
-    if (isfinite(number))
-        printf(number == floor(number) ? "%.0f" : "%.6g", number);
+    char text[DBL_MAX_10_EXP + 3];
+    snprintf(text, sizeof text, number == floor(number) ? "%.0f" : "%.6g", number);
+    kwc_json_raw(json, key, isfinite(number) ? text : "null");
 }
 
 void kwc_json_type(kwc_json *json, const DLTensor *tensor)

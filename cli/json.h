@@ -1,4 +1,4 @@
-/* Printing one JSON value on standard output, piece by piece. */
+/* Printing one JSON value, piece by piece. */
 #ifndef KWC_JSON_H
 #define KWC_JSON_H
 
@@ -6,6 +6,7 @@
 
 /* Zero is the start. In each function `key` is NULL outside an object. */
 typedef struct kwc_json {
+    kw_text *page; /* if set, it goes there, fit for a <script>, and not to standard output */
     int depth;
     bool needs_comma;
 } kwc_json;

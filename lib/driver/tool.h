@@ -6,9 +6,12 @@
 #include "driver/diff.h"
 #include "driver/foreign.h"
 #include "driver/load.h"
+#include "driver/pipeline.h"
 #include "import/onnx/tensor_file.h"
 #include "runtime/opencl.h"
+#include "spirv/spirv.h"
 #include "support/clock.h"
+#include "support/output.h"
 
 #include <kernelwright/kernelwright.h>
 

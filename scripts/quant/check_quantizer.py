@@ -40,7 +40,9 @@ def text(c: Case) -> None:
     x = c.add("Gather", c.values(np.float32, 20, 64), c.input(np.array([[3, 7], [19, 0], [5, 5]])))
     x = c.add("MatMul", x, c.values(np.float32, 64, 32) / 8)
     weights = [c.values(np.float32, 2, 32, size) / 5 for size in (32, 8)]
-    x = c.add("LSTM", x, *weights, c.values(np.float32, 2, 64), hidden_size=8, direction="bidirectional")
+    x = c.add(
+        "LSTM", x, *weights, c.values(np.float32, 2, 64), hidden_size=8, direction="bidirectional"
+    )
     c.add("Add", c.add("MatMul", x, c.values(np.float32, 8, 5)), c.values(np.float32, 5))
 
 
@@ -53,24 +55,52 @@ class Calibration:
 
 
 def in_blocks(source: Path, target: Path, **options: Any) -> None:
-    kinds = ("MatMul", "Gather")
-    quantizer = MatMulNBitsQuantizer(onnx.load(source), block_size=16, op_types_to_quantize=kinds, **options)
+    kinds = ("MatMul", "Gather") if options["quant_format"] == QuantFormat.QOperator else None
+    quantizer = MatMulNBitsQuantizer(
+        onnx.load(source), block_size=16, op_types_to_quantize=kinds, **options
+    )
     quantizer.process()
     onnx.save(quantizer.model.model, target)
 
 
 def ways(inputs: dict[str, Array]) -> Iterator[tuple[str, Callable[[Path, Path], None]]]:
     def static(**options: Any) -> Callable[[Path, Path], None]:
-        return partial(quantization.quantize_static, calibration_data_reader=Calibration(inputs), **options)
+        options.setdefault("extra_options", {"ForceQuantizeNoInputCheck": True})
+        return partial(
+            quantization.quantize_static, calibration_data_reader=Calibration(inputs), **options
+        )
 
     for form in QuantFormat:
         for kind in QuantType.QUInt8, QuantType.QInt8:
-            yield f"{form} {kind}", static(quant_format=form, activation_type=kind, per_channel=True, reduce_range=True)
+            yield (
+                f"{form} {kind}",
+                static(
+                    quant_format=form, activation_type=kind, per_channel=True, reduce_range=True
+                ),
+            )
         for symmetric in False, True:
-            yield f"{form} blocks symmetric={symmetric}", partial(in_blocks, quant_format=form, is_symmetric=symmetric)
-    yield "16 bits, 4 bits", static(activation_type=QuantType.QUInt16, weight_type=QuantType.QInt4, extra_options={"UseQDQContribOps": True})
+            yield (
+                f"{form} blocks symmetric={symmetric}",
+                partial(in_blocks, quant_format=form, is_symmetric=symmetric),
+            )
+    yield (
+        "16 bits, 4 bits",
+        static(
+            activation_type=QuantType.QUInt16,
+            weight_type=QuantType.QInt4,
+            extra_options={"UseQDQContribOps": True},
+        ),
+    )
     for each in False, True:
-        yield f"dynamic per_channel={each}", partial(quantization.quantize_dynamic, per_channel=each, weight_type=QuantType.QUInt8)
+        yield (
+            f"dynamic per_channel={each}",
+            partial(
+                quantization.quantize_dynamic,
+                per_channel=each,
+                reduce_range=True,
+                weight_type=QuantType.QUInt8,
+            ),
+        )
 
 
 def difference(model: Path, inputs: dict[str, Array]) -> float:

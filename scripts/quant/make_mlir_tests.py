@@ -59,14 +59,18 @@ def tensorflow() -> Iterator[str]:
         options = {"num_bits": bits, "narrow_range": narrow}
         text = f"num_bits = {bits} : i64, narrow_range = {str(narrow).lower()}"
         y = tf.raw_ops.FakeQuantWithMinMaxArgs(inputs=x, min=low, max=high, **options).numpy()
-        line = f'%y = "tf.FakeQuantWithMinMaxArgs"(%x) {{min = {low} : f32, max = {high} : f32, {text}}}'
+        bounds = f"min = {low} : f32, max = {high} : f32"
+        line = f'%y = "tf.FakeQuantWithMinMaxArgs"(%x) {{{bounds}, {text}}}'
         yield function(f"args_{i}", x, [f"{line} : ({tensor(x)}) -> {tensor(x)}"], y)
         for suffix, factor in ("", 1.0), ("PerChannel", [1, 0.5, 2]):
             ends = [np.asarray(np.multiply(end, factor), np.float32) for end in (low, high)]
             name, end = "FakeQuantWithMinMaxVars" + suffix, tensor(ends[0])
             y = getattr(tf.raw_ops, name)(inputs=x, min=ends[0], max=ends[1], **options).numpy()
-            lines = [f'%{k} = "tf.Const"() {{value = {dense(ends[k])}}} : () -> {end}' for k in (0, 1)]
-            lines.append(f'%y = "tf.{name}"(%x, %0, %1) {{{text}}} : ({tensor(x)}, {end}, {end}) -> {tensor(x)}')
+            lines = [
+                f'%{k} = "tf.Const"() {{value = {dense(ends[k])}}} : () -> {end}' for k in (0, 1)
+            ]
+            signature = f"({tensor(x)}, {end}, {end}) -> {tensor(x)}"
+            lines.append(f'%y = "tf.{name}"(%x, %0, %1) {{{text}}} : {signature}')
             yield function(f"vars{suffix}_{i}", x, lines, y)
 
 
@@ -94,7 +98,14 @@ def run_litert(code: int, x: Array, given: Storage, wanted: Storage) -> Array:
         schema.ModelT,
         version=3,
         operatorCodes=[make(schema.OperatorCodeT, builtinCode=code, deprecatedBuiltinCode=code)],
-        subgraphs=[make(schema.SubGraphT, tensors=tensors, operators=[make(schema.OperatorT, **ports)], **ports)],
+        subgraphs=[
+            make(
+                schema.SubGraphT,
+                tensors=tensors,
+                operators=[make(schema.OperatorT, **ports)],
+                **ports,
+            )
+        ],
         buffers=[schema.BufferT()],
     )
     builder = flatbuffers.Builder()
@@ -138,7 +149,9 @@ def litert() -> Iterator[str]:
             lines.append(cast("tfl.dequantize", "%y", "%p", quantized(x, given), tensor(y)))
         else:
             if given != real:
-                lines.append(cast("tfl.quantize", "%q", "%p", quantized(x, given), quantized(x, wanted)))
+                lines.append(
+                    cast("tfl.quantize", "%q", "%p", quantized(x, given), quantized(x, wanted))
+                )
             lines.append(cast("quant.scast", "%y", "%q", quantized(x, wanted), tensor(y)))
         yield function(f"case_{i}", x, lines, y)
 
@@ -161,7 +174,9 @@ def run_mlir(x: Array, lines: list[str]) -> Array:
         ["mlir-opt-22", f"--pass-pipeline=builtin.module({passes})"],
         ["mlir-runner-22", "-e", "main", "-entry-point-result=void", libraries],
     ):
-        text = subprocess.run(command, input=text, text=True, check=True, stdout=subprocess.PIPE).stdout
+        text = subprocess.run(
+            command, input=text, text=True, check=True, stdout=subprocess.PIPE
+        ).stdout
     numbers = re.findall(r"-?[\d.]+(?:e[-+]\d+)?", text.split("data =")[1])
     return np.array(numbers, np.float32).reshape(x.shape)
 

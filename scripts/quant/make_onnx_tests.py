@@ -28,6 +28,7 @@ class Case:
 
     def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
+        self.tolerance = 0.0  # absolute; 0 for the default
         self.inputs: dict[str, Array] = {}
         self.constants: list[TensorProto] = []
         self.nodes: list[onnx.NodeProto] = []
@@ -95,7 +96,12 @@ class Case:
         data = folder / "test_data_set_0"
         data.mkdir(parents=True, exist_ok=True)
         onnx.save(model, folder / "model.onnx")
-        for role, arrays in ("input", self.inputs.values()), ("output", session.run(None, self.inputs)):
+        if self.tolerance:
+            (folder / "data.json").write_text(f'{{"atol": {self.tolerance}}}\n')
+        for role, arrays in (
+            ("input", self.inputs.values()),
+            ("output", session.run(None, self.inputs)),
+        ):
             for i, array in enumerate(arrays):
                 onnx.save_tensor(numpy_helper.from_array(array), data / f"{role}_{i}.pb")
 
@@ -113,7 +119,9 @@ def pairs(c: Case) -> None:
     pair("", c.scale(0.1, 10), c.nibbles(False, 10))
     pair(MICROSOFT, c.scale(5e-5), c.values(np.uint16))
     scale = c.scale(0.1)
-    c.add("DequantizeLinear", c.add("QuantizeLinear", x, scale, output_dtype=TensorProto.INT4), scale)
+    c.add(
+        "DequantizeLinear", c.add("QuantizeLinear", x, scale, output_dtype=TensorProto.INT4), scale
+    )
     signed = c.scale(0.1, 3, 3) * np.array([1, -1, 0], np.float32)
     stored = c.add("Transpose", c.nibbles(True, 3, 9))
     c.add("DequantizeLinear", stored, signed, axis=0, block_size=4)
@@ -128,11 +136,15 @@ def products(c: Case) -> None:
     b = [c.weights(7, 6), c.scale(0.01, 6), c.weights(6) // 4]
     c.add("QLinearMatMul", *m, *b, *c.parameters(U8, 0.03))
     c.add("MatMulInteger", m[0], b[0], m[2], b[2])
-    c.add(MICROSOFT + "QGemm", *m, b[0].T, *b[1:], bias, *c.parameters(U8, 0.02), transB=1, alpha=0.6)
+    c.add(
+        MICROSOFT + "QGemm", *m, b[0].T, *b[1:], bias, *c.parameters(U8, 0.02), transB=1, alpha=0.6
+    )
     c.add(MICROSOFT + "QGemm", *m, c.weights(3, 6), *b[1:], transA=1)
     real_bias = c.values(np.float32, 6)
     c.add(MICROSOFT + "MatMulIntegerToFloat", m[0], b[0], m[1], b[1], m[2], b[2], real_bias)
-    c.add(MICROSOFT + "DynamicQuantizeMatMul", c.input(c.values(np.float32, 2, 2, 7)), *b, real_bias)
+    c.add(
+        MICROSOFT + "DynamicQuantizeMatMul", c.input(c.values(np.float32, 2, 2, 7)), *b, real_bias
+    )
 
 
 def between_floats(c: Case, dtype: Any) -> None:
@@ -166,7 +178,9 @@ def blocks(c: Case) -> None:
     tables += [(c.nibbles(False, 5, 20), c.nibbles(False, 5, 2)), (c.nibbles(False, 5, 20), None)]
     tables += [(c.values(U8, 5, 10), None), (c.values(U8, 5, 10), c.values(U8, 5, 1))]
     for table, zero in tables:
-        c.add(MICROSOFT + "GatherBlockQuantized", table, rows, c.scale(1, 5, 2), zero, block_size=16)
+        c.add(
+            MICROSOFT + "GatherBlockQuantized", table, rows, c.scale(1, 5, 2), zero, block_size=16
+        )
 
 
 def transformer(c: Case) -> None:
@@ -186,7 +200,27 @@ def transformer(c: Case) -> None:
     words = c.input(c.values(U8, 2, 3).astype(np.int32) % 7)
     tables = [c.values(U8, *shape) for shape in [(7, 8), (5, 8), (2, 8), (8,), (8,)]]
     parameters = [c.scale(0.01) for _ in tables] + [c.values(U8) for _ in tables]
-    c.add(MICROSOFT + "QEmbedLayerNormalization", words, mask, *tables, mask, *parameters, results=2)
+    c.add(
+        MICROSOFT + "QEmbedLayerNormalization", words, mask, *tables, mask, *parameters, results=2
+    )
+
+
+def recurrent(c: Case) -> None:
+    """ONNX Runtime rounds the input and the states to 8 bits, which moves results by some 0.01."""
+    c.tolerance = 0.02
+    x = c.input(c.values(np.float32, 3, 2, 5))
+    for shape in (2,), (2, 16):
+        operands = [c.weights(2, 5, 16), c.weights(2, 4, 16), c.values(np.float32, 2, 32)]
+        parameters = [
+            c.scale(0.01, *shape),
+            np.zeros(shape, I8),
+            c.scale(0.02, *shape),
+            np.zeros(shape, I8),
+        ]
+        attributes: dict[str, Any] = {"results": 3, "hidden_size": 4, "direction": "bidirectional"}
+        c.add(
+            MICROSOFT + "DynamicQuantizeLSTM", x, *operands, *[None] * 4, *parameters, **attributes
+        )
 
 
 CASES: dict[str, Callable[[Case], None]] = {
@@ -196,6 +230,7 @@ CASES: dict[str, Callable[[Case], None]] = {
     "signed": lambda c: between_floats(c, I8),
     "blocks": blocks,
     "transformer": transformer,
+    "recurrent": recurrent,
 }
 
 

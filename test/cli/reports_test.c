@@ -77,3 +77,16 @@ Test(reports, devices)
     EXPECT_REFUSED(KWC("run", DIGITS, "--random", "--target=opencl", "--device=99"), 3,
                    "no OpenCL device 99", "kwc devices");
 }
+
+Test(reports, explain_writes_a_page_or_nothing)
+{
+    EXPECT_REFUSED(KWC("explain", DIGITS), 2, "-o FILE.html");
+    write_model("bad.onnx", "Unheard", "x", ONNX_FLOAT, "2");
+    write_text("page.html", "kept");
+    EXPECT_REFUSED(KWC("explain", "bad.onnx", "-o", "page.html"), 2, "Unheard");
+    cr_expect_eq(read_bytes("page.html").size, strlen("kept"));
+    write_model("good.onnx", "Relu", "x", ONNX_FLOAT, "</script>");
+    EXPECT_PRINTED(KWC("explain", "good.onnx", "--runs", "1", "--threads", "1", "-o", "-"), 0,
+                   "<!DOCTYPE html>", "\"Relu 'node0'\"", "\\u003c/script>", "\"other\"",
+                   "</html>");
+}

@@ -1,0 +1,11 @@
+# Writes OUTPUT, a C file that holds page/index.html, in which each {{NAME}} is the file page/NAME.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page/index.html page)
+string(REGEX MATCHALL "{{[a-z.]+}}" marks "${page}")
+foreach(mark IN LISTS marks)
+  string(REGEX REPLACE "[{}]" "" name ${mark})
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/page/${name} part)
+  string(REPLACE ${mark} "${part}" page "${page}")
+endforeach()
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+file(WRITE ${OUTPUT} "const unsigned char kwc_page[] = {${bytes}0};\n")
