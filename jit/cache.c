@@ -1,5 +1,11 @@
-/* An entry is a file named by its key, holding an object and then a checksum of both. */
+/* An entry is a file named by its key, holding an object and then a checksum of both.
+ *
+ * Listing a full cache takes longer than a warm start, so the file TALLY has a byte for each page
+ * that the entries take, and the cache is listed only when that shows it to be too large. Processes
+ * append to the tally and need no lock: where they meet, pages are counted twice and never lost. */
 #include "cache.h"
+
+#include "support/output.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -16,11 +22,13 @@
 #include <xxhash.h>
 
 #define SUFFIX ".kwo"
+#define TALLY "tally"
 
 enum {
     DEFAULT_MEGABYTES = 256,
     LARGEST_ENTRY = 64 << 20,
-    SECONDS_BETWEEN_TRIMS = 60
+    PAGE = 4096,
+    SECONDS_UNTIL_ABANDONED = 3600
 };
 
 const char *kw_cache_open(kw_arena *arena)
@@ -68,7 +76,7 @@ bool kw_cache_find(const char *folder, const kw_module *module, kw_cache_key *ou
     char path[PATH_MAX];
     *out_key = key_of(module);
     entry_path(path, folder, out_key);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (descriptor < 0)
         return false;
     struct stat status;
@@ -90,23 +98,55 @@ bool kw_cache_find(const char *folder, const kw_module *module, kw_cache_key *ou
     return found;
 }
 
+/* Writing to a link or a pipe would not replace it. */
+static void remove_unless_file(const char *path)
+{
+    struct stat status;
+    if (!lstat(path, &status) && !S_ISREG(status.st_mode))
+        remove(path);
+}
+
+/* `flags` may empty or create the tally. False if there is none that can be written. */
+static bool add_to_tally(const char *folder, int flags, int64_t pages)
+{
+    static const char zeros[PAGE];
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" TALLY, folder);
+    remove_unless_file(path);
+    int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666);
+    if (descriptor < 0)
+        return false;
+    for (ssize_t wrote = 1; pages > 0 && wrote > 0; pages -= kw_max64(wrote, 0))
+        wrote = write(descriptor, zeros, (size_t)kw_min64(pages, sizeof zeros));
+    close(descriptor);
+    /* One that is missing is counted afresh; one that is short would be believed. */
+    if (pages > 0)
+        unlink(path);
+    return pages <= 0;
+}
+
 void kw_cache_add(const char *folder, const kw_cache_key *key, LLVMMemoryBufferRef object)
 {
     size_t size = LLVMGetBufferSize(object);
     uint64_t checksum = XXH64(LLVMGetBufferStart(object), size, key->words[0]);
-    char path[PATH_MAX], *content = kw_heap_alloc(size + sizeof checksum);
+    char path[PATH_MAX];
+    char *content =
+        size + sizeof checksum <= LARGEST_ENTRY ? kw_heap_alloc(size + sizeof checksum) : NULL;
     if (!content)
         return;
     memcpy(content, LLVMGetBufferStart(object), size);
     memcpy(content + size, &checksum, sizeof checksum);
     entry_path(path, folder, key);
-    kw_write_file(path, (kw_bytes){content, size + sizeof checksum}, &(kw_diag){0});
+    remove_unless_file(path);
+    if (kw_write_file(path, (kw_bytes){content, size + sizeof checksum}, &(kw_diag){0}))
+        add_to_tally(folder, 0, kw_ceil_div((int64_t)(size + sizeof checksum), PAGE));
     free(content);
 }
 
 typedef struct entry {
     const char *name;
-    int64_t used, bytes;
+    int64_t used; /* in milliseconds */
+    int64_t pages;
 } entry;
 
 static int newer_first(const void *a, const void *b)
@@ -120,39 +160,64 @@ static void close_folder(void *folder)
     closedir(folder);
 }
 
-/* Listing a full cache takes longer than a warm start, so it is done only now and then. */
-static bool is_due(kw_arena *arena, const char *folder)
+static int64_t pages_allowed(void)
 {
-    const char *stamp = kw_format(arena, "%s/trimmed", folder);
+    const char *setting = getenv("KW_CACHE_MEGABYTES");
+    char *end = NULL;
+    int64_t megabytes = setting && *setting ? strtoll(setting, &end, 10) : -1;
+    if (megabytes < 0 || *end)
+        megabytes = DEFAULT_MEGABYTES;
+    return kw_min64(megabytes, INT32_MAX) * ((1 << 20) / PAGE);
+}
+
+static bool may_be_too_large(kw_arena *arena, const char *folder, int64_t allowed)
+{
     struct stat status;
-    if (!stat(stamp, &status) && llabs(time(NULL) - status.st_mtime) < SECONDS_BETWEEN_TRIMS)
-        return false;
-    return kw_write_file(stamp, (kw_bytes){"", 0}, &(kw_diag){0});
+    return lstat(kw_format(arena, "%s/" TALLY, folder), &status) || !S_ISREG(status.st_mode) ||
+           status.st_size > allowed;
+}
+
+typedef KW_VEC(entry) entries;
+
+/* Also removes the drafts of writers that were killed. */
+static entries list_entries(kw_arena *arena, DIR *listing)
+{
+    entries found = {0};
+    for (const struct dirent *file; (file = readdir(listing));) {
+        const char *name = file->d_name, *dot = strrchr(name, '.');
+        struct stat status;
+        if (!dot || fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW))
+            continue;
+        if (!strcmp(dot, SUFFIX))
+            KW_PUSH(arena, found,
+                    (entry){kw_strdup(arena, name),
+                            status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000,
+                            kw_ceil_div(status.st_size, PAGE)});
+        else if (!strncmp(name, KW_DRAFT_PREFIX, strlen(KW_DRAFT_PREFIX)) &&
+                 time(NULL) - status.st_mtime > SECONDS_UNTIL_ABANDONED)
+            unlinkat(dirfd(listing), name, 0);
+    }
+    return found;
 }
 
 void kw_cache_trim(kw_arena *arena, const char *folder)
 {
-    const char *setting = getenv("KW_CACHE_MEGABYTES");
-    int64_t room =
-        kw_min64(setting ? strtoll(setting, NULL, 10) : DEFAULT_MEGABYTES, INT32_MAX) * (1 << 20);
-    DIR *listing = is_due(arena, folder) ? opendir(folder) : NULL;
-    if (!listing)
-        return;
+    int64_t allowed = pages_allowed(), seen = 0, kept = 0;
+    DIR *listing = may_be_too_large(arena, folder, allowed) ? opendir(folder) : NULL;
     kw_arena_defer(arena, close_folder, listing);
-    KW_VEC(entry) entries = {0};
-    for (const struct dirent *file; (file = readdir(listing));) {
-        struct stat status;
-        if (strstr(file->d_name, SUFFIX) &&
-            !fstatat(dirfd(listing), file->d_name, &status, AT_SYMLINK_NOFOLLOW))
-            KW_PUSH(arena, entries,
-                    (entry){kw_strdup(arena, file->d_name), status.st_mtime,
-                            kw_round_up(status.st_size, 4096)});
-    }
-    if (entries.count)
-        qsort(entries.items, (size_t)entries.count, sizeof(entry), newer_first);
-    KW_EACH (e, entries) {
-        room -= e->bytes;
-        if (room < 0)
+    /* Emptied before the listing, so that an entry that the listing misses is in the tally. */
+    if (!listing || !add_to_tally(folder, O_CREAT | O_TRUNC, 0))
+        return;
+    entries all = list_entries(arena, listing);
+    if (all.count)
+        qsort(all.items, (size_t)all.count, sizeof(entry), newer_first);
+    KW_EACH (e, all) {
+        /* Some room is left, so that the next few compilations need not list the cache again. */
+        seen += e->pages;
+        if (seen > allowed - allowed / 8)
             unlinkat(dirfd(listing), e->name, 0);
+        else
+            kept = seen;
     }
+    add_to_tally(folder, 0, kept);
 }

@@ -81,7 +81,7 @@ static bool begin(draft *d, int number)
     d->descriptor = access("/proc/self/fd", X_OK)
                         ? -1
                         : open(d->temporary, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode_of(d));
-    snprintf(d->temporary + length, sizeof d->temporary - (size_t)length, ".kernelwright-%d-%d",
+    snprintf(d->temporary + length, sizeof d->temporary - (size_t)length, KW_DRAFT_PREFIX "%d-%d",
              (int)gettid(), number);
     d->state = UNNAMED;
     return d->descriptor < 0 || write_all(d->descriptor, file->content);

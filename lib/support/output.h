@@ -8,6 +8,9 @@ enum {
     KW_MAX_OUTPUT_FILES = 4
 };
 
+/* How a new file's name starts, in the moment before it is put in place. */
+#define KW_DRAFT_PREFIX ".kernelwright-"
+
 typedef struct kw_output_file {
     const char *path; /* "-" is standard output */
     kw_bytes content;
