@@ -16,6 +16,8 @@ typedef struct module {
 typedef struct queue {
     cl_command_queue queue;
     cl_kernel *kernels;
+    cl_event *launches; /* by kernel: its first since the host last waited */
+    int *launched, launched_count;
 } queue;
 
 static void release_memory(void *handle)
@@ -57,6 +59,8 @@ static bool open_queue(kw_context *context)
     const kw_plan *plan = context->program->plan;
     queue *q = KW_NEW(context->arena, queue);
     q->kernels = KW_ARRAY(context->arena, cl_kernel, plan->kernels.count);
+    q->launches = KW_ARRAY(context->arena, cl_event, plan->kernels.count);
+    q->launched = KW_ARRAY(context->arena, int, plan->kernels.count);
     context->state = q;
     cl_int status;
     q->queue = kw_cl.CreateCommandQueue(m->context, m->device->id, 0, &status);
@@ -86,11 +90,38 @@ static bool write_memory(kw_context *context, void *handle, const void *source, 
                            "clEnqueueWriteBuffer", &context->diag);
 }
 
+/* Call when the queue is idle. Only its event tells that a launch failed after it was enqueued, as
+ * when PoCL cannot link the kernel: every call succeeds, and the results are left unwritten. */
+static bool check_launches(kw_context *context)
+{
+    const module *m = context->program->code;
+    queue *q = context->state;
+    for (int i = 0; i < q->launched_count; i++) {
+        int k = q->launched[i];
+        cl_int outcome = CL_COMPLETE;
+        kw_opencl_check(kw_cl.GetEventInfo(q->launches[k], CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                           sizeof outcome, &outcome, NULL),
+                        "clGetEventInfo", &context->diag);
+        if (outcome < 0)
+            kw_fail(&context->diag, KW_DEVICE_ERROR, m->device->name,
+                    "the driver failed to run kernel %s (error %d)%s",
+                    context->program->plan->kernels.items[k].name, outcome,
+                    m->device->needs_linker
+                        ? "; PoCL needs a working `ld` on the PATH, and room in its cache folder"
+                        : "");
+        kw_cl.ReleaseEvent(q->launches[k]);
+        q->launches[k] = NULL;
+    }
+    q->launched_count = 0;
+    return context->diag.status == KW_OK;
+}
+
 static bool read_memory(kw_context *context, void *destination, void *handle, size_t size)
 {
     return kw_opencl_check(kw_cl.EnqueueReadBuffer(queue_of(context), handle, CL_TRUE, 0, size,
                                                    destination, 0, NULL, NULL),
-                           "clEnqueueReadBuffer", &context->diag);
+                           "clEnqueueReadBuffer", &context->diag) &&
+           check_launches(context);
 }
 
 static bool copy_memory(kw_context *context, void *to, void *from, size_t size)
@@ -103,7 +134,8 @@ static bool copy_memory(kw_context *context, void *to, void *from, size_t size)
 static bool dispatch(kw_context *context, const kw_call *call)
 {
     const kw_launch *launch = &context->program->plan->kernels.items[call->kernel];
-    cl_kernel kernel = ((const queue *)context->state)->kernels[call->kernel];
+    queue *q = context->state;
+    cl_kernel kernel = q->kernels[call->kernel];
     int64_t groups = call->groups;
     cl_uint next = 0;
     cl_int status = CL_SUCCESS;
@@ -119,10 +151,13 @@ static bool dispatch(kw_context *context, const kw_call *call)
     for (int i = 0; i < launch->symbols.count && !status; i++)
         status = kw_cl.SetKernelArg(kernel, next++, sizeof(int64_t), &call->symbols[i]);
     size_t local = (size_t)launch->group_size, global = local * (size_t)groups;
-    return kw_opencl_check(status, "clSetKernelArg", &context->diag) &&
-           kw_opencl_check(kw_cl.EnqueueNDRangeKernel(queue_of(context), kernel, 1, NULL, &global,
-                                                      &local, 0, NULL, NULL),
-                           "clEnqueueNDRangeKernel", &context->diag);
+    cl_event *event = q->launches[call->kernel] ? NULL : &q->launches[call->kernel];
+    if (!kw_opencl_check(status, "clSetKernelArg", &context->diag))
+        return false;
+    status = kw_cl.EnqueueNDRangeKernel(q->queue, kernel, 1, NULL, &global, &local, 0, NULL, event);
+    if (event && *event)
+        q->launched[q->launched_count++] = call->kernel;
+    return kw_opencl_check(status, "clEnqueueNDRangeKernel", &context->diag);
 }
 
 static bool run(kw_context *context, bool (*walk)(kw_context *context))
@@ -132,7 +167,8 @@ static bool run(kw_context *context, bool (*walk)(kw_context *context))
 
 static bool finish(kw_context *context)
 {
-    return kw_opencl_check(kw_cl.Finish(queue_of(context)), "clFinish", &context->diag);
+    kw_opencl_check(kw_cl.Finish(queue_of(context)), "clFinish", &context->diag);
+    return check_launches(context);
 }
 
 static const kw_backend backend = {kDLOpenCL,    open_queue,  allocate,    release_memory,

@@ -16,7 +16,8 @@
     X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo) \
     X(ReleaseKernel) X(SetKernelArg) X(EnqueueNDRangeKernel) \
     X(CreateBuffer) X(ReleaseMemObject) X(EnqueueReadBuffer) \
-    X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(Finish)
+    X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(Finish) \
+    X(GetEventInfo) X(ReleaseEvent)
 /* clang-format on */
 
 typedef struct kw_opencl_api {

@@ -31,7 +31,8 @@ static uint64_t query(cl_device_id id, cl_device_info what)
     return value;
 }
 
-/* PoCL links each kernel with `ld`. Without it every call succeeds, and no kernel runs. */
+/* PoCL links each kernel with `ld`. A trial kernel would not show that it is missing, since PoCL
+ * finds one that it has linked before in its cache. */
 static bool has_linker(void)
 {
     char path[PATH_MAX];
@@ -72,11 +73,12 @@ static void add_device(cl_platform_id platform, cl_device_id id)
     kw_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device->platform - 1, device->platform,
                           NULL);
     kw_cl.GetDeviceInfo(id, CL_DEVICE_IL_VERSION, sizeof languages - 1, languages, NULL);
+    device->needs_linker = device->is_cpu && strstr(device->platform, "Portable Computing");
     if (!strstr(languages, "SPIR-V"))
         device->unusable = "its driver does not take SPIR-V";
     else if (query(id, CL_DEVICE_ADDRESS_BITS) != 64)
         device->unusable = "its addresses are not 64 bits wide";
-    else if (device->is_cpu && strstr(device->platform, "Portable Computing") && !has_linker())
+    else if (device->needs_linker && !has_linker())
         device->unusable = "PoCL needs the program `ld` on the PATH; install binutils, or set PATH";
     else if (!query(id, CL_DEVICE_AVAILABLE))
         device->unusable = "it is not available";
