@@ -13,6 +13,10 @@ static const char *const c_types[KW_DTYPE_COUNT] = {
     [KW_U64] = "uint64_t", [KW_F16] = "uint16_t", [KW_BF16] = "uint16_t", [KW_F32] = "float",
     [KW_F64] = "double"};
 
+enum {
+    HEADER_VERSION = 1
+};
+
 typedef struct header {
     kw_text *text;
     const kw_object *object;
@@ -273,6 +277,9 @@ void kw_print_header(kw_text *text, const kw_object *object)
              "%2$s#include <stddef.h>\n#include <stdint.h>\n\n"
              "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
              object->prefix, on_device ? "#include <kernelwright/runtime.h>\n" : "");
+    kw_print(text,
+             "/* The version of this header's conventions. */\n#define %s_HEADER_VERSION %d\n\n",
+             macro, HEADER_VERSION);
     print_tensors(&h);
     if (on_device) {
         print_loader(&h);

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# record.sh KWC FOLDER: compiles model.mlir to each stored format. A released version's folder is
+# never recorded again: a format that changes gets a new version and a new folder.
+set -euo pipefail
+kwc=$(realpath "$1")
+mkdir -p "$2"
+folder=$(realpath "$2")
+cd "$(dirname "$(realpath "$0")")"
+
+"$kwc" compile model.mlir --no-fuse --emit spirv -o "$folder/model.spv"
+"$kwc" compile model.mlir --target opencl --triple x86_64-linux-gnu -o "$folder/opencl.o"
+"$kwc" compile model.mlir -o "$folder/model.o"
+mv "$folder/model.h" "$folder/model.h.txt"
+rm "$folder/opencl.h" "$folder/model.o"
