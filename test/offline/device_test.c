@@ -42,6 +42,9 @@ Test(device, control_flow_runs_from_its_manifest_and_from_its_object)
     link_runner(c);
     cr_assert_eq(shell("./run in0 from_object 2 32 5"), 0);
     expect_bytes(c, "from_object", expected);
+    c->options.externalize_transients = true;
+    link_runner(c);
+    cr_expect_eq(shell("./run in0 out 2 32 5 2>&1 | grep -q externalize-transients"), 0);
     kw_case_destroy(c);
 }
 

@@ -38,6 +38,7 @@ static void tear_down(void)
 {
     for (int i = 0; i < FENCES; i++)
         kw_fence_destroy(fences[i]);
+    memset(fences, 0, sizeof fences);
     kw_arena_destroy(arena);
     kw_case_destroy(c);
 }
@@ -74,7 +75,7 @@ Test(fence, a_queued_run_waits_and_updates_its_argument_in_place)
         kw_context *context = open_on(v, &state);
         KW_EXPECT_OK(kw_context_run(context));
         EXPECT_FLOATS(state.data, 1, 2, 3);
-        cr_expect_null(context->queue, "a plain run started a thread");
+        cr_expect(!context->queue, "a plain run started a thread");
 
         KW_EXPECT_OK(kw_context_queue_run(context, fences[0], fences[1]));
         KW_EXPECT_OK(kw_context_queue_run(context, NULL, fences[2]));

@@ -99,12 +99,14 @@ static void share(kw_target_kind target)
             !pthread_create(&threads[i], NULL, i < RUNNERS ? keep_running : compile_others, &s));
     for (int i = 0; i < KW_COUNT(threads); i++)
         pthread_join(threads[i], NULL);
-    cr_expect_geq(s.runs, 3 * RUNNERS);
+    cr_expect(s.runs >= 3 * RUNNERS);
     cr_expect_eq(s.failures, 0);
     kw_program_destroy(s.program);
     kw_model_destroy(s.model);
     kw_arena_destroy(arena);
 }
+
+TestSuite(sharing, .timeout = 300);
 
 Test(sharing, eight_threads_run_a_program_while_two_compile)
 {

@@ -2,7 +2,6 @@
  * wrappers state the orderings that OpenMP promises and no others: a region starts after what
  * precedes it and ends before what follows it, and critical sections follow one another. Races
  * within a region stay visible. */
-#ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 
 void __real_GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned flags);
@@ -44,4 +43,3 @@ void __wrap_GOMP_critical_end(void)
     __tsan_release(&critical);
     __real_GOMP_critical_end();
 }
-#endif
