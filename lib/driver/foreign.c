@@ -20,8 +20,6 @@ static const struct {
      "a PyTorch checkpoint or another zip archive; " EXPORT ", or unpack the archive"},
     {"\x80\x02\x8a\x0a", 0, KW_INVALID_MODEL, "a PyTorch checkpoint; " EXPORT},
     {"ML\xefR", 0, KW_UNSUPPORTED, "MLIR bytecode; turn it into text with `mlir-opt FILE`"},
-    {"TFL3", 4, KW_UNSUPPORTED,
-     "a TFLite model, which is not read yet; convert it to ONNX (tf2onnx) or to TOSA"},
     {"\x93NUMPY", 0, KW_INVALID_MODEL, "a NumPy array, not a model; give it as an input"},
     {"\x1f\x8b\x08", 0, KW_INVALID_MODEL, "a gzip archive; unpack it first"},
     {"\x89HDF\r\n", 0, KW_INVALID_MODEL, "an HDF5 file, as Keras writes; export the model to ONNX"},

@@ -5,9 +5,10 @@
 #include "import/kernel/kernel_file.h"
 #include "import/mlir/mlir.h"
 #include "import/onnx/onnx.h"
+#include "import/tflite/tflite.h"
 
-static const kw_format_reader *const readers[] = {&kw_kernel_reader, &kw_onnx_reader,
-                                                  &kw_mlir_reader};
+static const kw_format_reader *const readers[] = {&kw_kernel_reader, &kw_tflite_reader,
+                                                  &kw_onnx_reader, &kw_mlir_reader};
 
 typedef struct loading {
     kw_model *model;
@@ -47,7 +48,8 @@ static bool load(void *state)
                           ? false
                           : kw_diag_prefix(&model->diag, l->path));
     }
-    return kw_fail(&model->diag, KW_INVALID_MODEL, l->path, "this is not an ONNX or MLIR model");
+    return kw_fail(&model->diag, KW_INVALID_MODEL, l->path,
+                   "this is not an ONNX, TFLite or MLIR model");
 }
 
 static kw_status finish(loading *l, bool keeps_failed, kw_model **out_model)
@@ -72,11 +74,6 @@ static kw_status finish(loading *l, bool keeps_failed, kw_model **out_model)
 kw_status kw_model_load(const char *path, const kw_options *options, kw_model **out_model)
 {
     return finish(&(loading){.options = options, .path = path}, false, out_model);
-}
-
-kw_status kw_model_inspect(const char *path, const kw_options *options, kw_model **out_model)
-{
-    return kw_model_inspect_part(path, (kw_bytes){0}, options, out_model);
 }
 
 kw_status kw_model_inspect_part(const char *path, kw_bytes part, const kw_options *options,

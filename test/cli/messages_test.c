@@ -64,7 +64,7 @@ Test(messages, foreign_files_are_named_with_their_cure)
         {BYTES("\x38\0\0\0\0\0\0\0{\"w\":{}}"), "safetensors", "torch.onnx.export"},
         {BYTES("\x93NUMPY\1\0"), "NumPy array", "as an input"},
         {BYTES("ML\xefR\x0dMLIR19"), "MLIR bytecode", "mlir-opt"},
-        {BYTES("\x1c\0\0\0TFL3\x14\0"), "TFLite", "convert"},
+        {BYTES("\x1c\0\0\0TFL3\x14\0"), "TFLite file is truncated", "again"},
         {BYTES("\x89PNG\r\n\x1a\n"), "not an ONNX", "MLIR"},
     };
     for (int i = 0; i < KW_COUNT(files); i++) {

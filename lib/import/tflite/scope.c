@@ -1,0 +1,210 @@
+#include "import/tflite/scope.h"
+
+#include "import/tflite/node.h"
+
+enum {
+    SUBGRAPH_TENSORS,
+    SUBGRAPH_INPUTS,
+    SUBGRAPH_OUTPUTS,
+    SUBGRAPH_OPERATORS
+};
+
+enum {
+    CODE_SHORT,
+    CODE_CUSTOM,
+    CODE_LONG = 3
+};
+
+enum {
+    OPERATOR_CODE,
+    OPERATOR_INPUTS,
+    OPERATOR_OUTPUTS,
+    OPERATOR_OPTIONS = 4,
+    OPERATOR_INTERMEDIATES = 8,
+    OPERATOR_MORE_OPTIONS = 12
+};
+
+enum {
+    BUILTIN_CUSTOM = 32,
+    MAX_STEPS = 4 * KW_MAX_NODES
+};
+
+/* Subgraphs that call each other could otherwise take exponential time. */
+static bool spend(kw_tfl_model *model, int64_t steps)
+{
+    model->steps = (int)kw_min64(model->steps + steps, MAX_STEPS);
+    return model->steps < MAX_STEPS ||
+           kw_graph_fail(model->import->graph, KW_INVALID_MODEL,
+                         "the model exceeds the limit of %d operators, operands and tensors",
+                         MAX_STEPS);
+}
+
+kw_tfl_scope *kw_tfl_open(kw_tfl_model *model, kw_graph *graph, int64_t subgraph)
+{
+    if (subgraph < 0 || subgraph >= model->subgraphs.count)
+        return kw_graph_fail(graph, KW_INVALID_MODEL, "there is no subgraph %" PRId64 " among %d",
+                             subgraph, model->subgraphs.count);
+    kw_flat_table table = kw_flat_table_at(model->subgraphs, subgraph);
+    kw_tfl_scope scope = {.model = model,
+                          .graph = graph,
+                          .inputs = kw_flat_list(table, SUBGRAPH_INPUTS, KW_I32),
+                          .outputs = kw_flat_list(table, SUBGRAPH_OUTPUTS, KW_I32),
+                          .operators = kw_flat_tables(table, SUBGRAPH_OPERATORS),
+                          .tables = kw_flat_tables(table, SUBGRAPH_TENSORS)};
+    if (!spend(model, scope.tables.count) || kw_graph_failed(graph))
+        return NULL;
+    scope.tensors = KW_ARRAY(graph->arena, kw_tfl_tensor *, scope.tables.count);
+    return KW_CLONE(graph->arena, &scope, 1);
+}
+
+kw_tfl_tensor *kw_tfl_tensor_at(kw_tfl_scope *scope, int64_t index)
+{
+    if (index < 0 || index >= scope->tables.count)
+        return kw_graph_fail(scope->graph, KW_INVALID_MODEL,
+                             "there is no tensor %" PRId64 " among %d", index, scope->tables.count);
+    if (!scope->tensors[index])
+        scope->tensors[index] =
+            kw_tfl_read_tensor(scope->graph, kw_flat_table_at(scope->tables, index), (int)index,
+                               scope->model->buffers);
+    return scope->tensors[index];
+}
+
+kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor)
+{
+    if (!tensor || tensor->is_refused)
+        return NULL;
+    if (!tensor->value && tensor->is_variable)
+        tensor->value =
+            kw_graph_fill(scope->graph, &tensor->type.shape,
+                          kw_number(scope->graph->pool, tensor->type.element, tensor->zero_point));
+    if (!tensor->value)
+        kw_tfl_tensor_fault(scope->graph, tensor, KW_INVALID_MODEL,
+                            "is not an input, a constant or the result of an earlier operator");
+    return tensor->value;
+}
+
+bool kw_tfl_absorb_refusal(kw_tfl_model *model, const char *name)
+{
+    kw_graph *root = model->import->graph;
+    kw_diag *diag = root->diag;
+    if (diag->status == KW_UNSUPPORTED) {
+        size_t skipped = strlen(root->location);
+        skipped = strncmp(diag->message, root->location, skipped) ? 0 : skipped + strlen(": ");
+        kw_import_note(model->import, name, root->location,
+                       kw_strdup(root->arena, diag->message + skipped));
+        diag->status = KW_OK;
+    }
+    return diag->status == KW_OK;
+}
+
+static const char *operator_name(kw_tfl_scope *scope, kw_flat_table table)
+{
+    kw_flat_vector codes = scope->model->codes;
+    int64_t index = kw_flat_int(table, OPERATOR_CODE, KW_U32, 0);
+    if (index >= codes.count)
+        return kw_graph_fail(scope->graph, KW_INVALID_MODEL,
+                             "there is no operator code %" PRId64 " among %d", index, codes.count);
+    kw_flat_table entry = kw_flat_table_at(codes, index);
+    int64_t code = kw_max64(kw_flat_int(entry, CODE_SHORT, KW_I8, 0),
+                            kw_flat_int(entry, CODE_LONG, KW_I32, 0));
+    if (code == BUILTIN_CUSTOM)
+        return kw_format(scope->graph->arena, "custom.%s", kw_flat_string(entry, CODE_CUSTOM));
+    const char *name = kw_tfl_builtin_name(code);
+    return name ? name : kw_format(scope->graph->arena, "builtin.%" PRId64, code);
+}
+
+static void build(kw_tfl_node *n, const kw_tfl_operator *row)
+{
+    if (setjmp(n->unwind))
+        return;
+    n->variant = row->variant;
+    kw_tfl_check_ports(n, row->inputs);
+    row->build(n);
+    kw_tfl_check_results(n);
+}
+
+/* Returns false if an input was refused, or after an error. */
+static bool collect_inputs(kw_tfl_node *n, kw_flat_vector inputs)
+{
+    for (int i = 0; i < inputs.count; i++) {
+        int64_t index = kw_flat_at(inputs, i).i;
+        if (index == -1)
+            continue;
+        n->operand[i] = kw_tfl_tensor_at(n->scope, index);
+        if (!(n->in[i] = kw_tfl_value_of(n->scope, n->operand[i])))
+            return false;
+    }
+    return true;
+}
+
+static kw_tfl_node begin_node(kw_tfl_scope *scope, kw_flat_table table, int inputs, int outputs)
+{
+    kw_arena *arena = scope->graph->arena;
+    kw_flat_table options = kw_flat_child(table, OPERATOR_OPTIONS);
+    return (kw_tfl_node){.scope = scope,
+                         .graph = scope->graph,
+                         .pool = scope->graph->pool,
+                         .arena = arena,
+                         .options =
+                             options.at ? options : kw_flat_child(table, OPERATOR_MORE_OPTIONS),
+                         .intermediates = kw_flat_list(table, OPERATOR_INTERMEDIATES, KW_I32),
+                         .operand = KW_ARRAY(arena, kw_tfl_tensor *, inputs + KW_TFL_MOST_INPUTS),
+                         .in = KW_ARRAY(arena, kw_value *, inputs + KW_TFL_MOST_INPUTS),
+                         .result = KW_ARRAY(arena, kw_tfl_tensor *, outputs + KW_TFL_MOST_OUTPUTS),
+                         .out = KW_ARRAY(arena, kw_value *, outputs + KW_TFL_MOST_OUTPUTS),
+                         .input_count = inputs,
+                         .output_count = outputs};
+}
+
+static bool import_operator(kw_tfl_scope *scope, int number)
+{
+    kw_graph *graph = scope->graph;
+    graph->root->location = kw_format(graph->arena, "operator %d", number);
+    kw_flat_table table = kw_flat_table_at(scope->operators, number);
+    kw_flat_vector inputs = kw_flat_list(table, OPERATOR_INPUTS, KW_I32),
+                   outputs = kw_flat_list(table, OPERATOR_OUTPUTS, KW_I32);
+    const char *name = operator_name(scope, table);
+    if (!name || !spend(scope->model, 1 + (int64_t)inputs.count + outputs.count) ||
+        kw_graph_failed(graph))
+        return false;
+    graph->root->location = kw_format(graph->arena, "%s (operator %d)", name, number);
+    const kw_tfl_operator *row = kw_map_get_name(&scope->model->operators, name);
+    kw_tfl_node n = begin_node(scope, table, inputs.count, outputs.count);
+    if (!row)
+        kw_graph_fail(graph, KW_UNSUPPORTED, "%s",
+                      strncmp(name, "custom.Flex", 11)
+                          ? "it is not implemented"
+                          : "it needs TensorFlow; convert with builtin operators only");
+    bool complete = row;
+    for (int i = 0; complete && i < outputs.count; i++)
+        complete = (n.result[i] = kw_tfl_tensor_at(scope, kw_flat_at(outputs, i).i));
+    if (complete && collect_inputs(&n, inputs))
+        build(&n, row);
+    bool failed = kw_graph_failed(graph);
+    if (!failed)
+        kw_import_note(scope->model->import, name, graph->root->location, NULL);
+    for (int i = 0; i < outputs.count; i++) {
+        int64_t index = kw_flat_at(outputs, i).i;
+        if (index < 0 || index >= scope->tables.count)
+            continue;
+        if (!scope->tensors[index])
+            scope->tensors[index] = KW_NEW(graph->arena, kw_tfl_tensor);
+        scope->tensors[index]->value = n.out[i];
+        scope->tensors[index]->is_refused |= failed || !n.out[i];
+    }
+    return kw_tfl_absorb_refusal(scope->model, name);
+}
+
+bool kw_tfl_import_operators(kw_tfl_scope *scope)
+{
+    const char *location = scope->graph->root->location;
+    bool ok = ++scope->model->depth <= KW_MAX_REGION_DEPTH ||
+              kw_graph_fail(scope->graph, KW_INVALID_MODEL,
+                            "a subgraph calls itself, or calls nest deeper than the limit of %d",
+                            KW_MAX_REGION_DEPTH);
+    for (int i = 0; ok && i < scope->operators.count; i++)
+        ok = import_operator(scope, i);
+    scope->model->depth--;
+    scope->graph->root->location = location;
+    return ok;
+}

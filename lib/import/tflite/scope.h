@@ -1,0 +1,35 @@
+/* Importing a subgraph's operators, once for each place that calls it. */
+#ifndef KW_IMPORT_TFLITE_SCOPE_H
+#define KW_IMPORT_TFLITE_SCOPE_H
+
+#include "import/tflite/tensor.h"
+
+typedef struct kw_tfl_model {
+    kw_import *import;
+    kw_flat_vector codes, subgraphs, buffers;
+    kw_map operators; /* rows, by name */
+    int depth, steps;
+} kw_tfl_model;
+
+typedef struct kw_tfl_scope {
+    kw_tfl_model *model;
+    kw_graph *graph;
+    kw_flat_vector inputs, outputs, operators, tables;
+    kw_tfl_tensor **tensors; /* each is read at its first use */
+} kw_tfl_scope;
+
+/* Each of these returns NULL or false after an error. */
+kw_tfl_scope *kw_tfl_open(kw_tfl_model *model, kw_graph *graph, int64_t subgraph);
+kw_tfl_tensor *kw_tfl_tensor_at(kw_tfl_scope *scope, int64_t index);
+bool kw_tfl_import_operators(kw_tfl_scope *scope);
+
+/* Also NULL, without an error, if the operator that gives it was refused. */
+kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor);
+
+/* Turns a KW_UNSUPPORTED error into a note about `name`. Returns false after any other error. */
+bool kw_tfl_absorb_refusal(kw_tfl_model *model, const char *name);
+
+/* A builtin operator's name, or NULL. */
+const char *kw_tfl_builtin_name(int64_t code);
+
+#endif
