@@ -96,6 +96,8 @@ kw_map kwc_write_nodes(kwc_json *json, const kw_model *model)
         kwc_json_text(json, "excerpt", excerpt(&s, own->last->location));
         kwc_json_text(json, "type", result ? kw_type_string(arena, &result->type) : "");
         kwc_json_number(json, "isWeight", result && result->is_weight);
+        kwc_json_number(json, "endsInView",
+                        own->operators.count > 1 && kw_ops[own->last->op].class == KW_MOVEMENT);
         kwc_json_open(json, "operators", '[');
         KW_EACH (op, own->operators)
             kwc_json_text(json, NULL, kw_ops[*op].name);

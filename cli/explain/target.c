@@ -144,6 +144,13 @@ static void write_step(writer *w, const kw_step *step)
         }
         kwc_json_close(w->json, ']');
     }
+    kwc_json_open(w->json, "results", '[');
+    for (int i = 0; !is_copy && i < step->buffers.count; i++) {
+        const kw_buffer *buffer = &w->unit->plan->buffers.items[step->buffers.items[i]];
+        if (launch->writes[i])
+            kwc_json_text(w->json, NULL, kw_type_string(w->arena, &buffer->type));
+    }
+    kwc_json_close(w->json, ']');
     if (w->profile && !is_copy)
         write_measures(w, step);
     kwc_json_close(w->json, '}');

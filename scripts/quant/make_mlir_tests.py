@@ -29,7 +29,7 @@ def dense(x: Array) -> str:
         if part.ndim:
             return "[" + ", ".join(map(show, part)) + "]"
         if part.dtype.kind == "f":
-            return np.format_float_positional(part[()], trim="0")
+            return np.format_float_positional(np.float32(part.item()), trim="0")
         return str(part)
 
     return f"dense<{show(x)}> : {tensor(x)}"

@@ -22,7 +22,7 @@ function drawStage(stage, number, kernel) {
     kernel.stages.length > 1 && `phase ${number + 1} of ${kernel.stages.length}`,
     stage.packs && "packed weights",
     stage.prefetches && "prefetched",
-    stage.stagedTerms && `${stage.stagedTerms} terms at a time in local memory`,
+    stage.stagedTerms && `${stage.stagedTerms} terms in local memory`,
   ];
   const hasWorkers = kernel.groupSize > 1;
   const cells = (dim, d) => [

@@ -26,6 +26,22 @@ function nameNode(node) {
   }
 }
 
+// A convolution ends in a transposition, which its readers take over. Once a kernel has written
+// the node's elements, later ones that name it only read them.
+function dropViews(target) {
+  const sizes = (type) => type.split("x").sort().join();
+  const complete = new Set();
+  for (const step of target.steps) {
+    const own = step.nodes.filter((number) => !complete.has(number));
+    if (own.length) step.nodes = own;
+    if (/_(copy|transpose|tabulate|reshape)$/.test(target.kernels[step.kernel]?.name)) continue;
+    for (const number of step.nodes) {
+      const node = nodes[number];
+      if (node.endsInView && step.results.some((type) => sizes(type) === sizes(node.type))) complete.add(number);
+    }
+  }
+}
+
 // A node that no kernel names was merged into what reads it.
 function placeNodes(target) {
   const homes = nodes.map(() => []);
@@ -52,6 +68,7 @@ function familyOf(step) {
 }
 
 function linkTarget(target) {
+  dropViews(target);
   placeNodes(target);
   target.steps.forEach((step, number) => {
     step.number = number;
