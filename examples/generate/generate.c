@@ -1,6 +1,6 @@
 /* Generates tokens with a language model whose key/value cache grows in place.
  *
- *     example_generate MODEL.onnx COUNT TOKEN...
+ *     example_generate [--quantize weights|dynamic] MODEL.onnx COUNT TOKEN...
  *
  * The model takes input_ids, position_ids or attention_mask or both, and past_key_values.*, and
  * gives logits and then present.* in the same order. scripts/export_decoder.py makes one. */
@@ -32,11 +32,12 @@ static int is_cache(const kw_model *model, int input)
 }
 
 /* Each present.* output is aliased to its past_key_values.* input. */
-static kw_program *compile(const kw_model *model)
+static kw_program *compile(const kw_model *model, const char *quantize)
 {
     kw_options *options;
     kw_program *program;
     check(kw_options_create(&options));
+    check(kw_options_set(options, "quantize", quantize));
     for (int input = 0, output = 1;
          input < kw_model_input_count(model) && output < kw_model_output_count(model); input++) {
         char alias[512];
@@ -92,11 +93,18 @@ static int64_t step(const kw_model *model, kw_context *context, int start, int e
 
 int main(int argc, char **argv)
 {
+    const char *name = argv[0], *quantize = "none";
+    if (argc > 2 && !strcmp(argv[1], "--quantize")) {
+        quantize = argv[2];
+        argc -= 2;
+        argv += 2;
+    }
     int length = argc - 3;
     long count = argc > 3 ? strtol(argv[2], NULL, 10) : 0;
     if (count < 1 || count > MAX_TOKENS - length) {
-        fprintf(stderr, "usage: %s MODEL.onnx COUNT TOKEN...  (at most %d tokens in all)\n",
-                argv[0], MAX_TOKENS);
+        fprintf(stderr,
+                "usage: %s [--quantize HOW] MODEL.onnx COUNT TOKEN...  (at most %d in all)\n", name,
+                MAX_TOKENS);
         return 2;
     }
     for (int i = 0; i < MAX_TOKENS; i++) {
@@ -107,7 +115,7 @@ int main(int argc, char **argv)
     kw_model *model;
     kw_context *context;
     check(kw_model_load(argv[1], NULL, &model));
-    kw_program *program = compile(model);
+    kw_program *program = compile(model, quantize);
     check(kw_context_create(program, &context));
     set_caches(model, context, length + count);
     for (int start = 0; count > 0; count--, start = length++) {

@@ -89,6 +89,16 @@ static int list_specials(kw_dtype type, number *values)
     return count;
 }
 
+/* The sum over `terms` fields, of these types, of two words. */
+static wide dot(wide a, kw_dtype left, wide b, kw_dtype right, int terms)
+{
+    wide sum = 0;
+    for (int i = 0; i < terms; i++)
+        sum +=
+            (wide)wrap(left, a >> i * bits_of(left)) * (wide)wrap(right, b >> i * bits_of(right));
+    return sum;
+}
+
 static wide on_integers(kw_scalar_op op, kw_dtype type, wide a, wide b)
 {
     int width = bits_of(type);
@@ -102,6 +112,16 @@ static wide on_integers(kw_scalar_op op, kw_dtype type, wide a, wide b)
         return a - b;
     case KW_X_MUL:
         return (uint64_t)a * (uint64_t)b;
+    case KW_X_JOIN8:
+        return (a & 255) + (b & 255) * 256;
+    case KW_X_JOIN16:
+        return (a & 65535) + b * 65536;
+    case KW_X_DOT_I16:
+    case KW_X_DOT_I16_I8:
+        return dot(a, KW_I16, b, op == KW_X_DOT_I16 ? KW_I16 : KW_I8, 2);
+    case KW_X_DOT_U8_I8:
+    case KW_X_DOT_I8:
+        return dot(a, op == KW_X_DOT_I8 ? KW_I8 : KW_U8, b, KW_I8, 4);
     case KW_X_DIV:
         return b ? a / b : 0;
     case KW_X_REM:

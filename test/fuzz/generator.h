@@ -43,8 +43,9 @@ typedef struct fuzz_case {
     kw_exprs extents;
     KW_VEC(DLTensor) inputs;
     fuzz_values values, outputs;
-    bool is_network; /* f32 images, mostly through windows and products */
-    bool is_exact;   /* compiled without the rewrites that change rounding */
+    bool is_network;   /* f32 images, mostly through windows and products */
+    bool is_exact;     /* compiled without the rewrites that change rounding */
+    bool is_quantized; /* the next product is of centred bytes */
     int64_t most_elements;
     double work; /* points of all operators */
 } fuzz_case;
@@ -101,7 +102,7 @@ void fuzz_add_step(fuzz_case *c);
     X(normalize, 3, 3) X(matmul, 10, 10)  X(attention, 2, 2) X(conv, 12, 35)  X(pool, 4, 10)  \
     X(sort, 1, 0)      X(scan, 2, 0)      X(scatter, 2, 0)   X(branch, 1, 0)  X(loop, 1, 0)   \
     X(remap, 4, 2)     X(window, 2, 0)    X(generic, 5, 0)   X(poison, 2, 0)  X(growth, 1, 0) \
-    X(recurrence, 2, 0)
+    X(recurrence, 2, 0) X(quantized, 5, 20)
 /* clang-format on */
 
 #define X(name, anywhere, in_networks) fuzz_value fuzz_##name(fuzz_case *c, fuzz_value x);

@@ -1,5 +1,6 @@
 /* Steps that add reductions, contractions, sequential operators and control flow. */
 #include "generator.h"
+#include "graph/quantize.h"
 
 #include <math.h>
 
@@ -113,6 +114,45 @@ static fuzz_value product(kw_value *z, fuzz_value x, fuzz_value y, double terms)
                         terms + 1);
 }
 
+static kw_value *centre(fuzz_case *c, kw_value *q, bool is_symmetric)
+{
+    kw_type type = {.element = q->type.element};
+    int64_t low = kw_dtype_lowest(type.element).i,
+            zero = is_symmetric ? low + 128 : low + DRAW(0, 255);
+    kw_value *zero_point =
+        CHANCE(80) ? kw_graph_scalar(c->graph, kw_const(c->pool, type.element, (kw_scalar){zero}))
+                   : fuzz_source(c, type, zero, zero).value;
+    return kw_graph_centre(c->graph, q, zero_point);
+}
+
+static fuzz_value other_factor(fuzz_case *c, kw_type type)
+{
+    if (!c->is_quantized)
+        return fuzz_partner(c, type);
+    type.element = CHANCE(80) ? KW_I8 : KW_U8;
+    fuzz_value q =
+        fuzz_source(c, type, kw_dtype_lowest(type.element).i, kw_dtype_highest(type.element).i);
+    q.value = q.value ? centre(c, q.value, CHANCE(80)) : NULL;
+    return q;
+}
+
+fuzz_value fuzz_quantized(fuzz_case *c, fuzz_value x)
+{
+    if (x.error > 0 || isinf(x.bound) || x.value->type.element == KW_BOOL)
+        return none;
+    kw_expr spread = kw_muli(kw_cast(KW_I32, kw_value_arg(x.value, 0)), 37);
+    kw_value *q = kw_graph_map(c->graph, &x.value, 1, kw_cast(CHANCE(50) ? KW_U8 : KW_I8, spread));
+    if (q && CHANCE(30))
+        KW_PUSH(c->arena, c->values, (fuzz_value){.value = q, .bound = 1});
+    x.value = q ? centre(c, q, false) : NULL;
+    c->is_quantized = true;
+    fuzz_value y = !x.value                       ? none
+                   : kw_rank(q) > 2 && CHANCE(75) ? fuzz_conv(c, x)
+                                                  : fuzz_matmul(c, x);
+    c->is_quantized = false;
+    return y;
+}
+
 fuzz_value fuzz_matmul(fuzz_case *c, fuzz_value x)
 {
     int rank = kw_rank(x.value);
@@ -133,7 +173,7 @@ fuzz_value fuzz_matmul(fuzz_case *c, fuzz_value x)
     double rows = fuzz_count(c, &x.value->type.shape) / fmax(terms, 1);
     if (!affordable(c, rows * (double)fuzz_size(c, outer), terms, &type.shape))
         return none;
-    fuzz_value y = fuzz_partner(c, type);
+    fuzz_value y = other_factor(c, type);
     kw_value *other = transposed ? kw_graph_move_axis(c->graph, y.value, row, row + 1) : y.value;
     return product(kw_graph_matmul(c->graph, on_right ? other : x.value, on_right ? x.value : other,
                                    sum_type(c, x.value->type.element)),
@@ -221,7 +261,7 @@ fuzz_value fuzz_conv(fuzz_case *c, fuzz_value x)
     double terms = taps * (double)fuzz_size(c, type.shape.dims[last]);
     if (!affordable(c, places * (double)fuzz_size(c, type.shape.dims[0]), terms, &type.shape))
         return none;
-    fuzz_value y = fuzz_partner(c, type);
+    fuzz_value y = other_factor(c, type);
     kw_value *z =
         kw_graph_conv(c->graph, input, y.value, &window, groups, sum_type(c, input->type.element));
     /* Winograd's transforms round even integers. */

@@ -6,6 +6,3 @@ target_link_libraries(fuzzer PRIVATE kernelwright_core)
 kw_add_test(fuzz_host fuzzer --count 200 --targets evaluator,cpu)
 kw_add_test(fuzz_opencl fuzzer --first 250 --count 30)
 set_property(TEST fuzz_host fuzz_opencl APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
-
-# A local buffer whose symbolic count rounds up to a constant size.
-kw_add_test(fuzz_rounded_buffer fuzzer --recipe 100193:1790:5:1)

@@ -124,3 +124,13 @@ Test(regressions, no_legal_schedule_reorders_an_ordered_fold)
         kw_graph_generic(c->graph, &x, 1, &(kw_type){.element = KW_I32}, 1, &stage, 1);
     kw_case_expect(c, node->results.items[0], KW_VALUES(123456));
 }
+
+Test(regressions, a_local_buffer_has_a_symbolic_size_that_rounds_up_to_a_constant)
+{
+    kw_case *c = kw_case_create();
+    kw_graph *g = c->graph;
+    kw_value *count = kw_case_input_of(c, (kw_type){.element = KW_I32}, (int32_t[]){2});
+    kw_value *x = kw_graph_slice_axis(g, vector(c, (float[]){0, 0, 5}, 3, false), 0,
+                                      kw_index(g->pool, 0), kw_graph_measure(g, count, 0, 0, 3));
+    kw_case_expect(c, kw_graph_softmax(g, x, 1, 0), KW_VALUES(0.5, 0.5));
+}
