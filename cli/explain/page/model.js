@@ -13,10 +13,10 @@ const FAMILIES = {
   movement: [],
 };
 
-// A location is `Conv 'name'`, or a place in a text, which has `%name = dialect.operation` there.
+// A location is `Conv 'name'`, `CONV_2D (operator 2)`, or the place of `%name = dialect.operation`.
 function nameNode(node) {
   if (node.excerpt === null) {
-    const [, label, name] = /^(\S+) (?:giving )?'(.*)'$/s.exec(node.location) ?? [];
+    const [, label, name] = /^(\S+) (?:giving )?['(](.*)[')]$/s.exec(node.location) ?? [];
     node.label = label ?? node.operators.join(" ");
     node.name = name ?? node.location;
   } else {
