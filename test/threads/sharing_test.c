@@ -9,7 +9,8 @@ enum {
     RUNNERS = 8,
     COMPILERS = 2,
     BATCH = 16,
-    SCORE_BYTES = BATCH * 10 * sizeof(float)
+    IMAGE_SCORE_BYTES = 10 * sizeof(float),
+    SCORE_BYTES = BATCH * IMAGE_SCORE_BYTES
 };
 
 typedef struct shared {
@@ -72,6 +73,18 @@ static void *compile_others(void *state)
     return NULL;
 }
 
+static DLTensor images_for(kw_arena *arena, const kw_model *model, int64_t batch)
+{
+    DLTensor images;
+    KW_EXPECT_OK(kw_model_query_input(model, 0, &images));
+    images.shape = KW_CLONE(arena, images.shape, images.ndim);
+    images.shape[0] = batch;
+    float *pixels = images.data = KW_ARRAY(arena, float, kw_tensor_count(&images));
+    for (int64_t i = 0, end = kw_tensor_count(&images); i < end; i++)
+        pixels[i] = (float)(i % 7) / 7;
+    return images;
+}
+
 static void share(kw_target_kind target)
 {
     kw_arena *arena = kw_arena_create();
@@ -80,12 +93,7 @@ static void share(kw_target_kind target)
     s.options.target = (int)target;
     s.options.threads = 2;
     KW_EXPECT_OK(kw_model_load(DIGITS, &s.options, &s.model));
-    KW_EXPECT_OK(kw_model_query_input(s.model, 0, &s.images));
-    s.images.shape = KW_CLONE(arena, s.images.shape, s.images.ndim);
-    s.images.shape[0] = BATCH;
-    s.images.data = ramp(arena, kw_tensor_count(&s.images)).data;
-    for (int i = 0; i < kw_tensor_count(&s.images); i++)
-        ((float *)s.images.data)[i] = (float)(i % 7) / 7;
+    s.images = images_for(arena, s.model, BATCH);
     KW_EXPECT_OK(kw_compile(s.model, &s.options, &s.program));
     KW_EXPECT_OK(kw_context_create(s.program, &context));
     KW_EXPECT_OK(kw_context_set_input(context, 0, &s.images));
@@ -116,4 +124,34 @@ Test(sharing, eight_threads_run_a_program_while_two_compile)
 Test(sharing, the_same_through_opencl)
 {
     share(KW_TARGET_OPENCL);
+}
+
+/* Its kernels last long enough for the helpers to get workgroups even on a busy machine. */
+Test(sharing, a_team_gives_the_bits_of_one_thread)
+{
+    const size_t batch = 4096;
+    kw_arena *arena = kw_arena_create();
+    kw_options options = kw_default_options;
+    kw_model *model;
+    const void *alone = NULL;
+    options.no_fuse = true; /* so that shared dispatches follow one another */
+    KW_EXPECT_OK(kw_model_load(DIGITS, &options, &model));
+    DLTensor images = images_for(arena, model, (int64_t)batch);
+    for (options.threads = 1; options.threads <= 3; options.threads += 2) {
+        kw_program *program;
+        kw_context *context;
+        KW_EXPECT_OK(kw_compile(model, &options, &program));
+        KW_EXPECT_OK(kw_context_create(program, &context));
+        KW_EXPECT_OK(kw_context_set_input(context, 0, &images));
+        for (int run = 0; run < (alone ? 10 : 1); run++) {
+            KW_EXPECT_OK(kw_context_run(context));
+            const void *scores = kw_output_data(context, 0);
+            alone = alone ? alone : kw_copy(arena, scores, batch, IMAGE_SCORE_BYTES);
+            cr_expect(!memcmp(scores, alone, batch * IMAGE_SCORE_BYTES));
+        }
+        kw_context_destroy(context);
+        kw_program_destroy(program);
+    }
+    kw_model_destroy(model);
+    kw_arena_destroy(arena);
 }
