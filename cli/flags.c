@@ -7,7 +7,8 @@ const kwc_flag kwc_import_flags[] = {
     {"strict-symbolic-shapes", NULL, "Torch: a symbolic size never broadcasts (default true)", 0},
     {"decompose", NULL, "Torch: decompose complex operators (default true)", 0},
     {"enable-shape-refinement", NULL, "Torch: refine shapes (default false)", 0},
-    {"emit-async-entry-points", NULL, "Torch: emit asynchronous entry points (default true)", 0},
+    {"emit-async-entry-points", NULL, "runs may be queued and mutate arguments (default true)", 0},
+    {"memory-budget", "BYTES", "the most memory to take; K, M or G may follow", 0},
     {0},
 };
 

@@ -61,6 +61,7 @@ static kw_status finish(loading *l, bool keeps_failed, kw_model **out_model)
     *out_model = l->model = kw_model_create();
     if (!l->model)
         return kw_reject(KW_OUT_OF_MEMORY, "out of memory");
+    kw_arena_set_budget(l->model->arena, l->options->memory_budget, 0);
     if (kw_protect(&l->model->diag, load, l))
         return KW_OK;
     kw_status status = kw_diag_publish(&l->model->diag);

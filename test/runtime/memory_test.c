@@ -186,6 +186,21 @@ Test(memory, a_budget_is_a_number_of_bytes_with_a_suffix)
     kw_options_destroy(options);
 }
 
+Test(memory, the_budget_holds_for_loading)
+{
+    static const char path[] = KW_SOURCE_DIR "/examples/digits.onnx";
+    kw_model *model;
+    KW_EXPECT_OK(kw_model_load(path, NULL, &model));
+    size_t needed = kw_arena_taken(model->arena);
+    kw_model_destroy(model);
+    for (c->options.memory_budget = 1; c->options.memory_budget < needed;
+         c->options.memory_budget += 4096)
+        EXPECT_ERROR(kw_model_load(path, &c->options, &model), KW_OUT_OF_MEMORY, "'memory-budget'");
+    c->options.memory_budget = 1 << 20;
+    KW_EXPECT_OK(kw_model_load(path, &c->options, &model));
+    kw_model_destroy(model);
+}
+
 static kw_value *outer_sum(kw_value *x)
 {
     return kw_graph_binary(c->graph, KW_X_ADD, kw_graph_unsqueeze(c->graph, x, 2), x);
