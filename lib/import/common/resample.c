@@ -66,3 +66,69 @@ kw_value *kw_resample(kw_graph *graph, kw_value *x, int axis, kw_value *coordina
                                  kw_stage_reduce(stage, KW_X_ADD, sum))
                : kw_graph_tabulate(graph, KW_OPERANDS(x, coordinates, weights), &shape, sum);
 }
+
+static kw_expr whole(kw_expr x)
+{
+    return kw_cast(KW_INDEX, kw_cast(KW_I32, x));
+}
+
+kw_expr kw_tap_weight(const kw_filter *filter, kw_expr place, kw_expr tap, kw_expr *out_position)
+{
+    kw_expr below = kw_unary(KW_X_FLOOR, place), step = kw_subi(tap, filter->is_cubic);
+    *out_position = kw_add(whole(below), step);
+    return kw_filter_weight(filter, kw_sub(kw_cast(place->type, step), kw_sub(place, below)));
+}
+
+kw_expr kw_add_taps(kw_stage *stage, int count)
+{
+    return kw_stage_add_dim(stage, KW_REDUCTION, kw_index(stage->pool, count));
+}
+
+static kw_expr reflect(kw_expr position, kw_expr size, bool corners)
+{
+    kw_expr period = kw_maxi(kw_muli(kw_subi(size, corners), 2), 1),
+            phase = kw_mod(position, period);
+    return kw_min(phase, kw_subi(kw_sub(period, phase), !corners));
+}
+
+kw_value *kw_sample_grid(kw_graph *graph, kw_value *x, kw_value *grid, kw_interpolation mode,
+                         kw_border rule, bool corners)
+{
+    int rank = kw_rank(x) - 2;
+    kw_graph_require_equal(graph, kw_extent(grid, 0), kw_extent(x, 0), "batch sizes");
+    kw_graph_require_equal(graph, kw_extent(grid, rank + 1), kw_index(graph->pool, rank),
+                           "numbers of coordinates");
+    if (kw_graph_failed(graph))
+        return NULL;
+    kw_shape shape = x->type.shape;
+    memcpy(shape.dims + 2, grid->type.shape.dims + 1, (size_t)rank * sizeof(kw_expr));
+    kw_stage *stage = kw_stage_create(graph->pool);
+    kw_expr at[KW_MAX_RANK], cell[KW_MAX_RANK];
+    kw_stage_add_dims(stage, &shape, at);
+    for (int d = 0; d <= rank; d++)
+        cell[d] = at[d + (d > 0)];
+    kw_dtype wide = x->type.element == KW_F64 ? KW_F64 : KW_F32;
+    kw_expr one = kw_number(graph->pool, wide, 1), half = kw_like(one, 0.5), weight = one;
+    for (int i = 0; i < rank; i++) {
+        kw_expr size = kw_extent(x, i + 2), position;
+        cell[rank + 1] = kw_index(graph->pool, rank - 1 - i);
+        kw_expr place = kw_mul(kw_add(kw_cast(wide, kw_read(grid, 1, cell)), one),
+                               kw_cast(wide, kw_subi(size, corners)));
+        place = kw_mul(corners ? place : kw_sub(place, one), half);
+        if (mode == KW_NEAREST)
+            position = whole(kw_unary(KW_X_ROUND, place));
+        else
+            weight = kw_mul(
+                weight, kw_tap_weight(
+                            &(kw_filter){.is_cubic = mode == KW_CUBIC, .cubic_coefficient = -0.75},
+                            place, kw_add_taps(stage, mode == KW_CUBIC ? 4 : 2), &position));
+        at[i + 2] = rule == KW_BORDER_ZEROS       ? position
+                    : rule == KW_BORDER_REFLECTED ? reflect(position, size, corners)
+                                                  : kw_maxi(kw_min(position, kw_subi(size, 1)), 0);
+    }
+    kw_expr value = kw_load_or(graph->pool, &x->type, 0, at, NULL);
+    if (mode != KW_NEAREST)
+        value = kw_cast(value->type,
+                        kw_stage_reduce(stage, KW_X_ADD, kw_mul(kw_cast(wide, value), weight)));
+    return kw_stage_result(graph, KW_OPERANDS(x, grid), stage, &shape, value);
+}

@@ -21,4 +21,27 @@ kw_expr kw_filter_weight(const kw_filter *filter, kw_expr distance);
 kw_value *kw_resample(kw_graph *graph, kw_value *x, int axis, kw_value *coordinates,
                       const kw_filter *filter);
 
+/* Adds a dimension over a filter's taps. */
+kw_expr kw_add_taps(kw_stage *stage, int count);
+
+/* The weight of tap `tap` of a filter around `place`, and its position. */
+kw_expr kw_tap_weight(const kw_filter *filter, kw_expr place, kw_expr tap, kw_expr *out_position);
+
+typedef enum kw_interpolation {
+    KW_LINEAR,
+    KW_NEAREST,
+    KW_CUBIC
+} kw_interpolation;
+typedef enum kw_border {
+    KW_BORDER_ZEROS,
+    KW_BORDER_REPEATED,
+    KW_BORDER_REFLECTED
+} kw_border;
+
+/* Samples [batch, channels, spatial...] at a grid of the same rank, [batch, spatial...,
+ * coordinates]. Coordinates go from -1 to 1, which are the outer pixels' centres with `corners`
+ * and else their edges, and the last axis has the first one. */
+kw_value *kw_sample_grid(kw_graph *graph, kw_value *x, kw_value *grid, kw_interpolation mode,
+                         kw_border rule, bool corners);
+
 #endif

@@ -76,3 +76,51 @@ kw_value *kw_stage_result(kw_graph *graph, kw_value *const *inputs, int count, k
         kw_graph_generic(graph, inputs, count, &(kw_type){value->type, *shape}, 1, &stage, 1);
     return node ? node->results.items[0] : NULL;
 }
+
+kw_value *kw_variance(kw_graph *graph, kw_value *x, kw_value *mean, unsigned axes)
+{
+    kw_value *centred = kw_graph_binary(graph, KW_X_SUB, x, mean);
+    return kw_graph_mean(graph, kw_graph_binary(graph, KW_X_MUL, centred, centred), axes);
+}
+
+kw_expr kw_slice_position(kw_graph *graph, kw_expr at, kw_expr size, kw_expr low)
+{
+    /* Exporters write "to the end" as the largest integer of 32 or of 64 bits. */
+    if (kw_is_const(at) && at->value.i >= INT32_MAX) {
+        kw_graph_require(graph, kw_le(size, at), "a dimension is longer than a slice's end");
+        return kw_add(size, low);
+    }
+    return kw_select(kw_lti(at, 0), kw_max(kw_add(at, size), low), kw_min(at, kw_add(size, low)));
+}
+
+kw_value *kw_repeat_each(kw_graph *graph, kw_value *x, int axis, kw_expr size)
+{
+    if (!x || size == kw_extent(x, axis))
+        return x;
+    kw_shape shape = x->type.shape;
+    kw_expr times = kw_floordiv(size, shape.dims[axis]), at[KW_MAX_RANK];
+    if (!kw_graph_require(graph, kw_eq(kw_mul(times, shape.dims[axis]), size),
+                          "a size of %s is not a multiple of %s",
+                          kw_expr_string(graph->arena, size),
+                          kw_expr_string(graph->arena, shape.dims[axis])))
+        return NULL;
+    shape.dims[axis] = size;
+    kw_shape_vars(&shape, at);
+    at[axis] = kw_floordiv(at[axis], times);
+    return kw_graph_tabulate(graph, &x, 1, &shape, kw_read(x, 0, at));
+}
+
+kw_value *kw_element_indices(kw_graph *graph, const kw_value *x, kw_value *indices, int axis,
+                             bool from_end, int slot, kw_expr *out_at)
+{
+    for (int d = 0; d < kw_rank(x); d++) {
+        if (d != axis)
+            kw_graph_require(graph, kw_le(kw_extent(indices, d), kw_extent(x, d)),
+                             "the indices are larger than the data in dimension %d", d);
+    }
+    if (!(indices = kw_graph_indices(graph, indices, kw_extent(x, axis), from_end)))
+        return NULL;
+    kw_shape_vars(&indices->type.shape, out_at);
+    out_at[axis] = kw_cast(KW_INDEX, kw_read(indices, slot, out_at));
+    return indices;
+}

@@ -47,4 +47,18 @@ kw_expr kw_read_indexed(const kw_value *x, int slot, const kw_expr *subscripts);
 kw_value *kw_stage_result(kw_graph *graph, kw_value *const *inputs, int count, kw_stage *stage,
                           const kw_shape *shape, kw_expr value);
 
+/* The mean of the squares of x - mean. */
+kw_value *kw_variance(kw_graph *graph, kw_value *x, kw_value *mean, unsigned axes);
+
+/* A position that may count from the end, clamped to [low, size + low]. */
+kw_expr kw_slice_position(kw_graph *graph, kw_expr at, kw_expr size, kw_expr low);
+
+/* Repeats each element along `axis` in place, up to a multiple of its size. */
+kw_value *kw_repeat_each(kw_graph *graph, kw_value *x, int axis, kw_expr size);
+
+/* Checks indices of x's rank, each of which picks an element along `axis`. `out_at` are the
+ * subscripts of x at each of their positions, and read the result in `slot`. */
+kw_value *kw_element_indices(kw_graph *graph, const kw_value *x, kw_value *indices, int axis,
+                             bool from_end, int slot, kw_expr *out_at);
+
 #endif

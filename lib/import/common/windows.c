@@ -37,13 +37,10 @@ void kw_window_round_up(struct kw_window_axis *axis, kw_expr input_size)
     kw_window_fit_steps(axis, input_size, kw_min(kw_window_steps(axis, input_size), starts_inside));
 }
 
-kw_value *kw_average_pool(kw_graph *graph, kw_value *x, const kw_window *window,
-                          const kw_window *counted)
+kw_value *kw_window_counts(kw_graph *graph, const kw_value *x, const kw_value *y,
+                           const kw_window *window, const kw_window *counted)
 {
-    kw_value *sum = kw_graph_pool(graph, KW_X_ADD, kw_widen(graph, x), window);
-    if (!sum)
-        return NULL;
-    kw_shape shape = sum->type.shape;
+    kw_shape shape = y->type.shape;
     kw_expr count = kw_index(graph->pool, 1), zero = kw_like(count, 0);
     shape.dims[0] = shape.dims[shape.rank - 1] = count;
     for (int i = 0; i < window->rank; i++) {
@@ -60,7 +57,16 @@ kw_value *kw_average_pool(kw_graph *graph, kw_value *x, const kw_window *window,
                 divide_up(kw_sub(kw_add(kw_extent(x, i + 1), after), start), axis->dilation), end);
         count = kw_mul(count, kw_maxi(kw_sub(end, first), 0));
     }
-    kw_value *counts = kw_graph_tabulate(graph, NULL, 0, &shape, kw_cast(sum->type.element, count));
+    return kw_graph_tabulate(graph, NULL, 0, &shape, kw_cast(y->type.element, count));
+}
+
+kw_value *kw_average_pool(kw_graph *graph, kw_value *x, const kw_window *window,
+                          const kw_window *counted)
+{
+    kw_value *sum = kw_graph_pool(graph, KW_X_ADD, kw_widen(graph, x), window);
+    if (!sum)
+        return NULL;
+    kw_value *counts = kw_window_counts(graph, x, sum, window, counted);
     return kw_graph_cast(graph, kw_graph_binary(graph, KW_X_DIV, sum, counts), x->type.element);
 }
 
@@ -131,4 +137,41 @@ kw_value *kw_transposed_conv(kw_graph *graph, kw_value *x, kw_value *weights,
         kw_graph_conv(graph, x, phase_weights(graph, weights, window, &inner, groups, phases),
                       &inner, groups, type);
     return y ? kw_graph_tabulate(graph, &y, 1, &shape, kw_read(y, 0, at)) : NULL;
+}
+
+kw_value *kw_weight_gradient(kw_graph *graph, kw_value *x, kw_value *gradient,
+                             const kw_window *window, int64_t groups, kw_dtype type)
+{
+    if (!x || !gradient)
+        return NULL;
+    int last = window->rank + 1;
+    kw_expr zero = kw_index(graph->pool, 0), before[KW_MAX_RANK], after[KW_MAX_RANK];
+    kw_shape shape = {.rank = last + 1, .dims = {kw_extent(gradient, last)}};
+    shape.dims[last] = kw_floordivi(kw_extent(x, last), groups);
+    before[0] = after[0] = before[last] = after[last] = zero;
+    for (int d = 1; d < last; d++) {
+        const struct kw_window_axis *axis = &window->axes[d - 1];
+        shape.dims[d] = axis->size;
+        before[d] = axis->before;
+        after[d] = kw_maxi(
+            kw_sub(total_padding(axis, kw_extent(x, d), kw_extent(gradient, d)), before[d]), 0);
+    }
+    if (!(x = kw_graph_pad(graph, x, before, after, KW_PAD_CONSTANT, NULL)))
+        return NULL;
+    kw_stage *stage = kw_stage_create(graph->pool);
+    kw_expr at[KW_MAX_RANK], step[KW_MAX_RANK], from[KW_MAX_RANK];
+    kw_stage_add_dims(stage, &shape, at);
+    for (int d = 0; d < last; d++) {
+        from[d] = step[d] = kw_stage_add_dim(stage, KW_REDUCTION, kw_extent(gradient, d));
+        if (d)
+            from[d] = kw_add(kw_muli(step[d], window->axes[d - 1].stride),
+                             kw_muli(at[d], window->axes[d - 1].dilation));
+    }
+    kw_expr group = groups > 1 ? kw_floordiv(at[0], kw_floordivi(shape.dims[0], groups)) : zero;
+    step[last] = at[0];
+    from[last] = kw_add(kw_mul(group, shape.dims[last]), at[last]);
+    kw_expr product =
+        kw_mul(kw_cast(type, kw_read(gradient, 1, step)), kw_cast(type, kw_read(x, 0, from)));
+    return kw_stage_result(graph, KW_OPERANDS(x, gradient), stage, &shape,
+                           kw_stage_reduce(stage, KW_X_ADD, product));
 }

@@ -24,4 +24,13 @@ kw_value *kw_transposed_conv(kw_graph *graph, kw_value *x, kw_value *weights,
                              const kw_window *window, const kw_expr *sizes, int64_t groups,
                              kw_dtype type);
 
+/* What kw_average_pool divides by, in the type of the pool `y` of x. */
+kw_value *kw_window_counts(kw_graph *graph, const kw_value *x, const kw_value *y,
+                           const kw_window *window, const kw_window *counted);
+
+/* The gradient of kw_graph_conv's weights, from its input and its result's gradient, which the
+ * caller has checked against each other. Products are summed in `type`. */
+kw_value *kw_weight_gradient(kw_graph *graph, kw_value *x, kw_value *gradient,
+                             const kw_window *window, int64_t groups, kw_dtype type);
+
 #endif

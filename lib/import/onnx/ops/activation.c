@@ -1,8 +1,8 @@
 #include "import/onnx/ops/activation.h"
 
+#include "import/common/formulas.h"
 #include "import/onnx/node.h"
 
-#include <math.h>
 #include <strings.h>
 
 #define ACTIVATION(name, formula)                                                                  \
@@ -27,9 +27,7 @@ ACTIVATION(selu, kw_mul(beta, elu(x, alpha, beta)))
 ACTIVATION(celu,
            kw_select(kw_lt(x, zero), kw_mul(alpha, kw_unary(KW_X_EXPM1, kw_div(x, alpha))), x))
 ACTIVATION(softsign, kw_div(x, kw_add(one, kw_unary(KW_X_ABS, x))))
-ACTIVATION(softplus,
-           kw_add(kw_max(x, zero),
-                  kw_unary(KW_X_LOG1P, kw_unary(KW_X_EXP, kw_neg(kw_unary(KW_X_ABS, x))))))
+ACTIVATION(softplus, kw_softplus(x))
 ACTIVATION(mish, kw_mul(x, kw_unary(KW_X_TANH, softplus(x, alpha, beta))))
 
 static const kw_onnx_activation activations[] = {
@@ -91,13 +89,7 @@ static void gelu(kw_onnx_node *n)
 {
     kw_dtype type = n->in[0]->type.element;
     kw_expr x = kw_cast(kw_compute_type(type), kw_value_arg(n->in[0], 0));
-    kw_expr body = kw_unary(KW_X_GELU, x);
-    if (kw_onnx_choice(n, "approximate", "none|tanh")) {
-        /* (1 + tanh u) / 2 is sigmoid 2u. */
-        double factor = 2 * sqrt(2 / M_PI);
-        kw_expr slope = affine(kw_mul(x, x), kw_like(x, factor * 0.044715), kw_like(x, factor));
-        body = swish(x, slope, NULL);
-    }
+    kw_expr body = kw_gelu(x, kw_onnx_choice(n, "approximate", "none|tanh"));
     n->out[0] = kw_graph_map(n->graph, n->in, 1, kw_cast(type, body));
 }
 

@@ -36,15 +36,7 @@ static kw_value *memory(kw_onnx_node *n, int input, kw_expr heads)
     if (n->in[input + 3])
         x = kw_onnx_need(n, kw_graph_concat(n->graph, KW_OPERANDS(n->in[input + 3], x), 2));
     n->out[input] = x;
-    if (heads == kw_extent(x, 1))
-        return x;
-    kw_shape shape = x->type.shape;
-    kw_expr group = kw_floordiv(heads, shape.dims[1]), at[KW_MAX_RANK];
-    kw_onnx_check_equal(n, kw_mul(group, shape.dims[1]), heads, "the numbers of heads");
-    shape.dims[1] = heads;
-    kw_shape_vars(&shape, at);
-    at[1] = kw_floordiv(at[1], group);
-    return kw_onnx_need(n, kw_graph_tabulate(n->graph, &x, 1, &shape, kw_read(x, 0, at)));
+    return kw_onnx_need(n, kw_repeat_each(n->graph, x, 1, heads));
 }
 
 /* What is added to the scores, or NULL. */

@@ -1,4 +1,5 @@
 /* Arithmetic, comparisons, logic and casts. */
+#include "import/common/formulas.h"
 #include "import/onnx/node.h"
 
 #include <math.h>
@@ -45,16 +46,8 @@ static void map(kw_onnx_node *n, kw_expr body)
 
 static void modulo(kw_onnx_node *n)
 {
-    kw_expr a = kw_value_arg(n->in[0], 0), b = kw_value_arg(n->in[1], 1), zero = kw_like(a, 0);
-    kw_expr rest = kw_binary(KW_X_REM, a, b);
-    if (kw_onnx_int(n, "fmod", 0))
-        map(n, rest);
-    else if (!kw_is_float(a->type))
-        map(n, kw_mod(a, b));
-    else
-        map(n,
-            kw_select(kw_and(kw_not(kw_eq(rest, zero)), kw_xor(kw_lt(rest, zero), kw_lt(b, zero))),
-                      kw_add(rest, b), rest));
+    kw_expr a = kw_value_arg(n->in[0], 0), b = kw_value_arg(n->in[1], 1);
+    map(n, kw_onnx_int(n, "fmod", 0) ? kw_binary(KW_X_REM, a, b) : kw_modulo(a, b));
 }
 
 static void shift(kw_onnx_node *n)
@@ -64,38 +57,10 @@ static void shift(kw_onnx_node *n)
     binary(n);
 }
 
-/* By squaring. Beyond the exponent 63, only the powers of 0, 1 and -1 are representable. */
-static kw_expr integer_power(kw_expr base, kw_expr exponent)
-{
-    kw_expr one = kw_like(base, 1), power = one, square = base;
-    kw_expr parity = kw_andi(exponent, 1);
-    kw_expr bits =
-        kw_select(kw_within(exponent, kw_like(exponent, 64)), exponent, kw_addi(parity, 62));
-    for (int bit = 0; bit < 6; bit++, square = kw_mul(square, square))
-        power = kw_mul(power, kw_select(kw_eqi(kw_andi(bits, 1 << bit), 0), one, square));
-    kw_expr vanishes = kw_and(kw_lti(exponent, 0), kw_not(kw_eq(kw_unary(KW_X_ABS, base), one)));
-    return kw_select(vanishes, kw_like(base, 0), power);
-}
-
 static void power(kw_onnx_node *n)
 {
     kw_expr x = kw_value_arg(n->in[0], 0), known = kw_value_uniform(n->in[1]);
-    kw_expr y = known ? known : kw_value_arg(n->in[1], 1), result;
-    if (!kw_is_float(x->type) && !kw_is_float(y->type)) {
-        map(n, integer_power(x, kw_cast(KW_I64, y)));
-        return;
-    }
-    kw_dtype wide = kw_is_float(x->type) ? kw_compute_type(x->type) : KW_F64;
-    kw_expr base = kw_cast(wide, x);
-    y = kw_cast(wide, y);
-    if (y == kw_like(y, 3))
-        result = kw_mul(kw_mul(base, base), base);
-    else if (y == kw_like(y, 0.5))
-        result = kw_select(kw_eq(base, kw_like(y, -INFINITY)), kw_like(y, INFINITY),
-                           kw_unary(KW_X_ABS, kw_unary(KW_X_SQRT, base)));
-    else
-        result = kw_binary(KW_X_POW, base, y);
-    map(n, kw_cast(x->type, result));
+    map(n, kw_power(x, known ? known : kw_value_arg(n->in[1], 1)));
 }
 
 static void reciprocal(kw_onnx_node *n)

@@ -17,16 +17,7 @@ static kw_value *element_indices(kw_onnx_node *n, int slot, kw_expr *out_at)
     kw_value *x = n->in[0];
     int axis = axis_of(n, 0);
     kw_onnx_check_rank(n, 1, kw_rank(x), kw_rank(x));
-    for (int d = 0; d < kw_rank(x); d++) {
-        if (d != axis)
-            kw_graph_require(n->graph, kw_le(kw_extent(n->in[1], d), kw_extent(x, d)),
-                             "the indices are larger than the data in dimension %d", d);
-    }
-    kw_value *indices =
-        kw_onnx_need(n, kw_graph_indices(n->graph, n->in[1], kw_extent(x, axis), true));
-    kw_shape_vars(&indices->type.shape, out_at);
-    out_at[axis] = kw_cast(KW_INDEX, kw_read(indices, slot, out_at));
-    return indices;
+    return kw_onnx_need(n, kw_element_indices(n->graph, x, n->in[1], axis, true, slot, out_at));
 }
 
 static void gather_elements(kw_onnx_node *n)

@@ -49,17 +49,6 @@ static void split(kw_onnx_node *n)
     kw_onnx_check_equal(n, start, whole, "the sum of the parts and the input's size");
 }
 
-/* A position that may count from the end, clamped to [low, size + low]. */
-static kw_expr clamp_position(kw_onnx_node *n, kw_expr at, kw_expr size, kw_expr low)
-{
-    /* Exporters write "to the end" as the largest integer of 32 or of 64 bits. */
-    if (kw_is_const(at) && at->value.i >= INT32_MAX) {
-        kw_graph_require(n->graph, kw_le(size, at), "a dimension is longer than a slice's end");
-        return kw_add(size, low);
-    }
-    return kw_select(kw_lti(at, 0), kw_max(kw_add(at, size), low), kw_min(at, kw_add(size, low)));
-}
-
 static void slice(kw_onnx_node *n)
 {
     kw_value *x = n->in[0];
@@ -82,9 +71,9 @@ static void slice(kw_onnx_node *n)
         kw_graph_require(n->graph, kw_not(kw_eqi(step, 0)), "a step is 0");
         kw_onnx_sync(n);
         kw_expr backward = kw_lti(step, 0), low = kw_select(backward, kw_like(zero, -1), zero);
-        kw_expr start = clamp_position(n, starts.items[i], size, low);
+        kw_expr start = kw_slice_position(n->graph, starts.items[i], size, low);
         start = kw_select(backward, kw_min(kw_maxi(start, 0), kw_subi(size, 1)), start);
-        kw_expr end = clamp_position(n, ends.items[i], size, low);
+        kw_expr end = kw_slice_position(n->graph, ends.items[i], size, low);
         kw_expr span = kw_select(backward, kw_sub(start, end), kw_sub(end, start));
         /* A longer step than the dimension takes one element, like one of just that length. */
         kw_expr length = kw_mini(kw_maxi(kw_select(backward, kw_neg(step), step), 1),

@@ -11,12 +11,6 @@ static double epsilon(kw_onnx_node *n)
     return kw_onnx_float(n, "epsilon", 1e-5);
 }
 
-static kw_value *variance(kw_graph *graph, kw_value *x, kw_value *mean, unsigned axes)
-{
-    kw_value *centred = kw_graph_binary(graph, KW_X_SUB, x, mean);
-    return kw_graph_mean(graph, kw_graph_binary(graph, KW_X_MUL, centred, centred), axes);
-}
-
 static kw_value *deviation(kw_onnx_node *n, kw_value *variance)
 {
     return kw_graph_unary(n->graph, KW_X_SQRT,
@@ -46,7 +40,7 @@ static void batch_normalization(kw_onnx_node *n)
         unsigned axes = axes_from(0, kw_rank(x)) & ~2U;
         double momentum = kw_onnx_float(n, "momentum", 0.9);
         moments[0] = kw_graph_mean(graph, x, axes);
-        moments[1] = variance(graph, x, moments[0], axes);
+        moments[1] = kw_variance(graph, x, moments[0], axes);
         for (int i = 0; i < 2; i++) {
             kw_value *old = n->in[3 + i];
             kw_value *fresh = kw_graph_reshape(graph, moments[i], &old->type.shape);
@@ -98,7 +92,7 @@ static void layer_normalization(kw_onnx_node *n)
         return;
     kw_dtype stash = kw_onnx_type(n, "stash_type", KW_F32);
     kw_value *mean = kw_graph_mean(graph, x, axes);
-    kw_value *spread = kw_onnx_need(n, deviation(n, variance(graph, x, mean, axes)));
+    kw_value *spread = kw_onnx_need(n, deviation(n, kw_variance(graph, x, mean, axes)));
     kw_expr arg = kw_value_arg(spread, 0);
     n->out[1] = kw_graph_cast(graph, mean, stash);
     n->out[2] = kw_graph_map(graph, &spread, 1, kw_cast(stash, kw_div(kw_like(arg, 1), arg)));

@@ -2,80 +2,16 @@
 #include "import/common/resample.h"
 #include "import/onnx/ops/window.h"
 
-typedef enum border {
-    ZEROS,
-    NEAREST_EDGE,
-    REFLECTION
-} border;
-
-static kw_expr whole(kw_expr x)
-{
-    return kw_cast(KW_INDEX, kw_cast(KW_I32, x));
-}
-
-/* The weight of tap `tap` of a filter around `place`, and its position. */
-static kw_expr tap_weight(const kw_filter *filter, kw_expr place, kw_expr tap,
-                          kw_expr *out_position)
-{
-    kw_expr below = kw_unary(KW_X_FLOOR, place), step = kw_subi(tap, filter->is_cubic);
-    *out_position = kw_add(whole(below), step);
-    return kw_filter_weight(filter, kw_sub(kw_cast(place->type, step), kw_sub(place, below)));
-}
-
-static kw_expr add_taps(kw_stage *stage, int count)
-{
-    return kw_stage_add_dim(stage, KW_REDUCTION, kw_index(stage->pool, count));
-}
-
-static kw_expr reflect(kw_expr position, kw_expr size, bool corners)
-{
-    kw_expr period = kw_maxi(kw_muli(kw_subi(size, corners), 2), 1),
-            phase = kw_mod(position, period);
-    return kw_min(phase, kw_subi(kw_sub(period, phase), !corners));
-}
-
 static void grid_sample(kw_onnx_node *n)
 {
     kw_value *x = n->in[0], *grid = n->in[1];
     kw_onnx_check_rank(n, 0, 3, KW_MAX_RANK);
     kw_onnx_check_rank(n, 1, kw_rank(x), kw_rank(x));
-    int rank = kw_rank(x) - 2,
-        mode = kw_onnx_choice(n, "mode", "linear|cubic|nearest|bilinear|bicubic") % 3;
-    border rule = (border)kw_onnx_choice(n, "padding_mode", "zeros|border|reflection");
+    static const kw_interpolation modes[] = {KW_LINEAR, KW_CUBIC, KW_NEAREST};
+    int mode = kw_onnx_choice(n, "mode", "linear|cubic|nearest|bilinear|bicubic") % 3;
+    kw_border rule = (kw_border)kw_onnx_choice(n, "padding_mode", "zeros|border|reflection");
     bool corners = kw_onnx_int(n, "align_corners", 0);
-    kw_onnx_check_equal(n, kw_extent(grid, 0), kw_extent(x, 0), "batch sizes");
-    kw_onnx_check_equal(n, kw_extent(grid, rank + 1), kw_index(n->pool, rank),
-                        "numbers of coordinates");
-    kw_shape shape = x->type.shape;
-    memcpy(shape.dims + 2, grid->type.shape.dims + 1, (size_t)rank * sizeof(kw_expr));
-    kw_stage *stage = kw_stage_create(n->pool);
-    kw_expr at[KW_MAX_RANK], cell[KW_MAX_RANK];
-    kw_stage_add_dims(stage, &shape, at);
-    for (int d = 0; d <= rank; d++)
-        cell[d] = at[d + (d > 0)];
-    kw_dtype wide = x->type.element == KW_F64 ? KW_F64 : KW_F32;
-    kw_expr one = kw_number(n->pool, wide, 1), half = kw_like(one, 0.5), weight = one;
-    for (int i = 0; i < rank; i++) {
-        kw_expr size = kw_extent(x, i + 2), position;
-        cell[rank + 1] = kw_index(n->pool, rank - 1 - i);
-        kw_expr place = kw_mul(kw_add(kw_cast(wide, kw_read(grid, 1, cell)), one),
-                               kw_cast(wide, kw_subi(size, corners)));
-        place = kw_mul(corners ? place : kw_sub(place, one), half);
-        if (mode == 2)
-            position = whole(kw_unary(KW_X_ROUND, place));
-        else
-            weight = kw_mul(weight,
-                            tap_weight(&(kw_filter){.is_cubic = mode, .cubic_coefficient = -0.75},
-                                       place, add_taps(stage, 2 << mode), &position));
-        at[i + 2] = rule == ZEROS        ? position
-                    : rule == REFLECTION ? reflect(position, size, corners)
-                                         : kw_maxi(kw_min(position, kw_subi(size, 1)), 0);
-    }
-    kw_expr value = kw_load_or(n->pool, &x->type, 0, at, NULL);
-    if (mode != 2)
-        value = kw_cast(value->type,
-                        kw_stage_reduce(stage, KW_X_ADD, kw_mul(kw_cast(wide, value), weight)));
-    n->out[0] = kw_stage_result(n->graph, n->in, 2, stage, &shape, value);
+    n->out[0] = kw_sample_grid(n->graph, x, grid, modes[mode], rule, corners);
 }
 
 static void affine_grid(kw_onnx_node *n)
@@ -158,8 +94,8 @@ static void roi_align(kw_onnx_node *n)
         kw_expr place = kw_add(kw_add(start, kw_mul(kw_cast(KW_F32, at[i + 2]), bin)),
                                kw_div(kw_mul(kw_add(sample, kw_like(one, 0.5)), bin), samples));
         kw_expr inside = kw_and(kw_le(kw_neg(one), place), kw_le(place, size));
-        kw_expr own = tap_weight(&(kw_filter){0}, kw_clamp(place, zero, kw_sub(size, one)),
-                                 add_taps(stage, 2), &at[i + 2]);
+        kw_expr own = kw_tap_weight(&(kw_filter){0}, kw_clamp(place, zero, kw_sub(size, one)),
+                                    kw_add_taps(stage, 2), &at[i + 2]);
         weight = kw_mul(weight, kw_select(inside, own, zero));
         sampled = kw_and(sampled, kw_lt(sample, samples));
         count = kw_mul(count, samples);
@@ -212,8 +148,8 @@ static void deformable_conv(kw_onnx_node *n)
             kw_read(offsets, 1, (kw_expr[]){at[0], kw_addi(kw_muli(tap, 2), i), at[3], at[4]});
         kw_expr place =
             kw_add(kw_cast(one->type, kw_sub(base, axis->before)), kw_cast(one->type, shift));
-        weight =
-            kw_mul(weight, tap_weight(&(kw_filter){0}, place, add_taps(stage, 2), &from[i + 2]));
+        weight = kw_mul(weight,
+                        kw_tap_weight(&(kw_filter){0}, place, kw_add_taps(stage, 2), &from[i + 2]));
     }
     kw_expr term = kw_mul(kw_cast(one->type, kw_load_or(n->pool, &x->type, 0, from, NULL)), weight);
     kw_value *samples = kw_stage_result(graph, KW_OPERANDS(x, offsets, mask), stage, shape,

@@ -9,18 +9,6 @@ static kw_expr half_spectrum(kw_expr length)
     return kw_addi(kw_floordivi(length, 2), 1);
 }
 
-/* Doubles the bins of a half spectrum that also stand for their mirror images. */
-static kw_value *weigh_mirrored(kw_onnx_node *n, kw_value *x, int axis, kw_expr length)
-{
-    kw_expr at[KW_MAX_RANK];
-    kw_shape_vars(&x->type.shape, at);
-    kw_expr twice = kw_muli(at[axis], 2), value = kw_read(x, 0, at);
-    kw_expr body =
-        kw_select(kw_or(kw_eqi(twice, 0), kw_eq(twice, length)), value,
-                  kw_select(kw_lt(twice, length), kw_add(value, value), kw_like(value, 0)));
-    return kw_graph_tabulate(n->graph, &x, 1, &x->type.shape, body);
-}
-
 static void dft(kw_onnx_node *n)
 {
     kw_onnx_check_rank(n, 0, 2, KW_MAX_RANK);
@@ -34,8 +22,7 @@ static void dft(kw_onnx_node *n)
                      : inverse && onesided ? kw_muli(kw_subi(kw_extent(x, axis), 1), 2)
                                            : kw_extent(x, axis);
     if (inverse && onesided) {
-        x = kw_fourier(n->graph, weigh_mirrored(n, x, axis, length), axis, length, length, true);
-        n->out[0] = kw_graph_slice_axis(n->graph, x, last, kw_like(length, 0), kw_like(length, 1));
+        n->out[0] = kw_inverse_real_fourier(n->graph, x, axis, length);
     } else {
         n->out[0] = kw_fourier(n->graph, x, axis, length, onesided ? half_spectrum(length) : length,
                                inverse);
@@ -111,8 +98,8 @@ static void mel_weights(kw_onnx_node *n)
 }
 
 const kw_onnx_operator kw_onnx_signal_operators[] = {
-    {"DFT", "Fii", dft, 0, "fixed axis; a matrix product, so quadratic in the length"},
-    {"STFT", "FIsi", stft, 0, "a matrix product, so quadratic in the frame's length"},
+    {"DFT", "Fii", dft, 0, "fixed axis"},
+    {"STFT", "FIsi", stft, 0, NULL},
     {"HannWindow", "I", cosine_window, 0, NULL},
     {"HammingWindow", "I", cosine_window, 1, NULL},
     {"BlackmanWindow", "I", cosine_window, 2, NULL},

@@ -1,6 +1,7 @@
 /* Convolution and pooling. The graph has channels last, so each stands between two transposes. */
 #include "import/onnx/ops/window.h"
 
+#include "import/common/pooling.h"
 #include "import/common/windows.h"
 
 typedef enum auto_pad {
@@ -172,19 +173,9 @@ static kw_value *locate_maxima(kw_onnx_node *n, kw_value *y, const kw_window *wi
     kw_stage *stage = kw_stage_create(n->pool);
     kw_stage_add_dims(stage, &y->type.shape, at);
     kw_expr greatest = kw_read(y, 1, at);
-    for (int i = 0; i < window->rank; i++) {
-        const struct kw_window_axis *axis = &window->axes[i];
-        kw_expr tap = kw_stage_add_dim(stage, KW_REDUCTION, axis->size);
-        at[i + 2] = kw_sub(kw_add(kw_muli(at[i + 2], axis->stride), kw_muli(tap, axis->dilation)),
-                           axis->before);
-    }
-    kw_expr value = kw_load_or(n->pool, &x->type, 0, at, NULL);
-    kw_expr found = kw_and(kw_in_bounds(n->pool, &x->type.shape, at),
-                           kw_or(kw_eq(value, greatest), kw_is_nan(value)));
-    kw_expr first =
-        kw_stage_reduce(stage, KW_X_MIN,
-                        kw_select(found, kw_cast(KW_I64, kw_flatten(n->pool, &x->type.shape, at)),
-                                  kw_identity(n->pool, KW_X_MIN, KW_I64)));
+    kw_window_slide(stage, window, at + 2);
+    kw_expr first = kw_maximum_position(stage, x, at, kw_in_bounds(n->pool, &x->type.shape, at),
+                                        greatest, kw_flatten(n->pool, &x->type.shape, at), false);
     if (kw_onnx_int(n, "storage_order", 0)) {
         kw_shape shape = x->type.shape;
         kw_expr reversed[KW_MAX_RANK];
@@ -283,30 +274,7 @@ static void columns_to_image(kw_onnx_node *n)
     kw_onnx_check(n, image.rank == block.rank, "the image and the block differ in rank");
     kw_onnx_check_result_rank(n, image.rank + 2);
     kw_window window = kw_onnx_window(n, image.rank, block.dims);
-    kw_expr area = kw_shape_count(n->pool, &block), at[KW_MAX_RANK];
-    kw_shape shape = *KW_SHAPE(kw_extent(x, 0), kw_floordiv(kw_extent(x, 1), area)), grid = image;
-    for (int i = 0; i < image.rank; i++) {
-        shape.dims[shape.rank++] = image.dims[i];
-        grid.dims[i] = kw_window_steps(&window.axes[i], image.dims[i]);
-    }
-    kw_onnx_check_equal(n, kw_mul(shape.dims[1], area), kw_extent(x, 1), "block sizes");
-    kw_onnx_check_equal(n, kw_shape_count(n->pool, &grid), kw_extent(x, 2), "block counts");
-    kw_stage *stage = kw_stage_create(n->pool);
-    kw_stage_add_dims(stage, &shape, at);
-    kw_expr row = at[1], hits = kw_bool(n->pool, true), cell[KW_MAX_RANK];
-    for (int i = 0; i < image.rank; i++) {
-        const struct kw_window_axis *axis = &window.axes[i];
-        kw_expr tap = kw_stage_add_dim(stage, KW_REDUCTION, axis->size);
-        kw_expr start = kw_sub(kw_add(at[i + 2], axis->before), kw_muli(tap, axis->dilation));
-        cell[i] = kw_floordivi(start, axis->stride);
-        hits = kw_and(hits, kw_eqi(kw_modi(start, axis->stride), 0));
-        row = kw_add(kw_mul(row, axis->size), tap);
-    }
-    kw_expr term =
-        kw_load(n->pool, x->type.element, 0, kw_and(hits, kw_in_bounds(n->pool, &grid, cell)),
-                (kw_expr[]){at[0], row, kw_flatten(n->pool, &grid, cell)}, 3);
-    kw_expr sum = kw_stage_reduce(stage, KW_X_ADD, kw_cast(kw_compute_type(term->type), term));
-    n->out[0] = kw_stage_result(n->graph, &x, 1, stage, &shape, kw_cast(term->type, sum));
+    n->out[0] = kw_columns_to_image(n->graph, x, &window, image.dims);
 }
 
 const kw_onnx_operator kw_onnx_window_operators[] = {
