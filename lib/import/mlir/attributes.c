@@ -5,7 +5,7 @@ kw_dtype kw_mlir_dtype(kw_mlir_importer *m, const kw_mlir_type *type)
 {
     static const kw_dtype floats[] = {KW_F16, KW_BF16, KW_F32, KW_F64};
     const kw_mlir_type *element = kw_mlir_element_type(type);
-    if (element->kind == KW_MLIR_TYPE_DIALECT && element->element)
+    if (kw_mlir_is_complex(type) || (element->kind == KW_MLIR_TYPE_DIALECT && element->element))
         element = element->element;
     if (element->kind == KW_MLIR_TYPE_INDEX ||
         (element->kind == KW_MLIR_TYPE_DIALECT && !strcmp(element->name, "tosa.shape")))
@@ -21,23 +21,29 @@ kw_dtype kw_mlir_dtype(kw_mlir_importer *m, const kw_mlir_type *type)
     kw_mlir_refuse(m, "the type %s is not supported", element->text);
 }
 
-kw_type kw_mlir_declared_type(kw_mlir_importer *m, const kw_mlir_type *type)
+kw_shape kw_mlir_declared_shape(kw_mlir_importer *m, const kw_mlir_type *type)
 {
-    kw_type declared = {.element = kw_mlir_dtype(m, type)};
     if (!kw_mlir_is_shaped(type))
-        return declared;
+        return (kw_shape){0};
+    kw_shape shape = {.rank = type->rank + kw_mlir_is_complex(type)};
     if (type->rank < 0)
         kw_mlir_refuse(m, "%s has no rank; give it one", type->text);
-    if (type->rank > KW_MAX_RANK)
-        kw_mlir_refuse(m, "rank %d exceeds the limit of %d", type->rank, KW_MAX_RANK);
-    declared.shape.rank = type->rank;
-    for (int d = 0; d < type->rank; d++) {
-        if (type->dims[d] > KW_MAX_EXTENT)
+    if (shape.rank > KW_MAX_RANK)
+        kw_mlir_refuse(m, "rank %d exceeds the limit of %d", shape.rank, KW_MAX_RANK);
+    for (int d = 0; d < shape.rank; d++) {
+        int64_t size = d < type->rank ? type->dims[d] : 2;
+        if (size > KW_MAX_EXTENT)
             kw_mlir_refuse(m, "a size of %s exceeds the limit of 2^40", type->text);
-        if (type->dims[d] != KW_MLIR_DYNAMIC)
-            declared.shape.dims[d] = kw_index(m->pool, type->dims[d]);
+        if (size != KW_MLIR_DYNAMIC)
+            shape.dims[d] = kw_index(m->pool, size);
     }
-    return declared;
+    return shape;
+}
+
+kw_type kw_mlir_declared_type(kw_mlir_importer *m, const kw_mlir_type *type)
+{
+    kw_dtype element = kw_mlir_dtype(m, type);
+    return (kw_type){element, kw_mlir_declared_shape(m, type)};
 }
 
 kw_type kw_mlir_result_type(kw_mlir_importer *m, const kw_mlir_op *op, int index)

@@ -9,7 +9,8 @@ enum {
 /* Whoever imports the block reads their operands. */
 static const kw_mlir_operator terminators[] = {
     {.names = "func.return util.return std.return linalg.yield scf.yield scf.condition scf.reduce "
-              "tensor.yield tosa.yield iree_linalg_ext.yield affine.yield",
+              "tensor.yield tosa.yield iree_linalg_ext.yield affine.yield tm_tensor.yield "
+              "torch.prim.If.yield torch.prim.Loop.condition",
      .most_operands = -1,
      .is_scalar = true},
     {0}};
@@ -28,6 +29,7 @@ static const kw_mlir_operator *const dialects[] = {
     kw_mlir_quant_dialect,
     kw_mlir_scf_dialect,
     kw_mlir_tensor_dialect,
+    kw_mlir_torch_dialect,
     kw_mlir_tosa_dialect,
     kw_mlir_util_dialect,
 };
@@ -51,6 +53,7 @@ static const kw_mlir_operator *find_row(const kw_mlir_importer *m, const char *n
 {
     static const char *const heirs[] = {"", "arith.", "math.", "memref.", "tensor.", "func."};
     const kw_mlir_operator *row = kw_map_get_bytes(&m->state->rows, name, strlen(name));
+    row = row ? row : kw_torch_find(m, name);
     name += strncmp(name, "std.", 4) ? 0 : 4;
     for (int i = 0; i < KW_COUNT(heirs) && !row && strlen(name) < MAX_NAME; i++) {
         const char *modern = kw_format(m->state->file->arena, "%s%s", heirs[i], name);

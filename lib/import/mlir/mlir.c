@@ -60,7 +60,8 @@ static const entry *choose_entry(kw_import *import, const entries *found)
 static void add_input(kw_mlir_importer *m, const kw_mlir_value *argument, int number)
 {
     const char *name = kw_format(m->arena, "arg%d", number);
-    kw_type type = kw_mlir_declared_type(m, argument->type);
+    kw_type type = kw_mlir_is_torch(argument->type) ? kw_torch_argument_type(m, m->op, number)
+                                                    : kw_mlir_declared_type(m, argument->type);
     for (int d = 0; d < type.shape.rank; d++) {
         if (!type.shape.dims[d])
             type.shape.dims[d] =
@@ -71,6 +72,7 @@ static void add_input(kw_mlir_importer *m, const kw_mlir_value *argument, int nu
         kw_mlir_bind_view(m, argument, kw_mlir_new_buffer(m, input));
     else
         kw_mlir_bind(m, argument, input);
+    KW_PUSH(m->arena, m->state->inputs, kw_mlir_item_of(m, argument)->view);
 }
 
 static int add_output(kw_mlir_importer *m, const char *name, kw_value *value)
@@ -93,7 +95,7 @@ static void add_report(kw_mlir_importer *m, const kw_mlir_report *report)
     KW_PUSH(m->arena, m->import->expectations, expectation);
 }
 
-/* The outputs are the results, then the memrefs that were written, then checks and prints. */
+/* The outputs are the results, then the inputs that were written, then checks and prints. */
 static void import_entry(kw_mlir_importer *m, const kw_mlir_op *function)
 {
     const kw_mlir_block *block = kw_mlir_block_of(m, function, 0, -1);
@@ -103,14 +105,20 @@ static void import_entry(kw_mlir_importer *m, const kw_mlir_op *function)
     bool is_typed = signature && signature->kind == KW_MLIR_TYPE;
     const kw_mlir_op *end =
         kw_mlir_import_block(m, block, is_typed ? signature->type->result_count : -1);
-    for (int i = 0; i < end->operand_count; i++)
-        add_output(m, NULL, kw_mlir_tensor(m, end->operands[i]));
-    for (int i = 0; i < block->argument_count; i++) {
-        const kw_mlir_view *view = kw_mlir_item_of(m, &block->arguments[i])->view;
+    for (int i = 0; i < end->operand_count; i++) {
+        if (kw_mlir_is_torch(end->operands[i]->type))
+            kw_torch_add_outputs(m, end->operands[i]);
+        else
+            add_output(m, NULL, kw_mlir_tensor(m, end->operands[i]));
+    }
+    for (int i = 0; i < m->state->inputs.count; i++) {
+        const kw_mlir_view *view = m->state->inputs.items[i];
         kw_port input = m->graph->inputs.items[i];
         if (view && view->buffer->content != input.value) {
             add_output(m, input.name, view->buffer->content);
             KW_LAST(m->graph->outputs).updates = i;
+            KW_LAST(m->graph->outputs).in_place =
+                i >= block->argument_count || kw_mlir_is_torch(block->arguments[i].type);
         }
     }
     KW_EACH (report, m->state->reports)
@@ -130,6 +138,7 @@ static bool import_file(kw_import *import, const kw_mlir_file *file)
         return false;
     struct kw_mlir_state state = {
         .file = file,
+        .module = chosen->module,
         .symbols.arena = arena,
         .rows.arena = arena,
         .measured.arena = arena,

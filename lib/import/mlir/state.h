@@ -10,7 +10,7 @@ extern const kw_mlir_operator kw_mlir_affine_dialect[], kw_mlir_arith_dialect[],
     kw_mlir_check_dialect[], kw_mlir_func_dialect[], kw_mlir_linalg_dialect[],
     kw_mlir_linalg_named_dialect[], kw_mlir_linalg_ext_dialect[], kw_mlir_math_dialect[],
     kw_mlir_memref_dialect[], kw_mlir_scf_dialect[], kw_mlir_tensor_dialect[],
-    kw_mlir_util_dialect[], kw_mlir_quant_dialect[];
+    kw_mlir_util_dialect[], kw_mlir_quant_dialect[], kw_mlir_torch_dialect[];
 
 typedef struct kw_mlir_frame kw_mlir_frame;
 typedef struct kw_mlir_view kw_mlir_view;
@@ -20,6 +20,7 @@ typedef struct kw_mlir_item {
     kw_value *tensor;
     kw_expr scalar; /* over symbols, and in a payload over its variables and loads */
     const kw_mlir_view *view;
+    const struct kw_torch_value *object; /* a list, a string or the like of the Torch dialect */
 } kw_mlir_item;
 
 /* A scalar body. Its operations build expressions instead of nodes. */
@@ -43,11 +44,14 @@ enum {
 
 struct kw_mlir_state {
     const kw_mlir_file *file;
-    kw_map symbols;      /* the entry's module's operations, by name */
-    kw_map rows;         /* by name */
-    kw_map measured;     /* by tensor */
-    kw_map globals;      /* views, by initial value */
-    kw_mlir_item *items; /* by id, and then those of kw_mlir_apply */
+    const kw_mlir_op *module;            /* the entry function's */
+    kw_map symbols;                      /* the entry's module's operations, by name */
+    kw_map rows;                         /* by name */
+    kw_map torch_rows[2];                /* by name; the second are for complex operands */
+    kw_map measured;                     /* by tensor */
+    kw_map globals;                      /* views, by initial value or by operation */
+    kw_mlir_item *items;                 /* by id, and then those of kw_mlir_apply */
+    KW_VEC(const kw_mlir_view *) inputs; /* the buffer of each input that may be written, or NULL */
     KW_VEC(kw_mlir_report) reports;
     jmp_buf *escape;
     kw_mlir_frame *frame;     /* of the innermost branch or loop, or NULL */
@@ -108,6 +112,14 @@ static inline const kw_mlir_type *kw_mlir_element_type(const kw_mlir_type *type)
 
 /* With NULL for each `?`. A scalar has rank 0. */
 kw_type kw_mlir_declared_type(kw_mlir_importer *m, const kw_mlir_type *type);
+kw_shape kw_mlir_declared_shape(kw_mlir_importer *m, const kw_mlir_type *type);
+
+/* A complex tensor of the Torch dialect is one of floats, with a last dimension of 2. */
+static inline bool kw_mlir_is_complex(const kw_mlir_type *type)
+{
+    return kw_mlir_is_shaped(type) && type->element->kind == KW_MLIR_TYPE_COMPLEX &&
+           kw_mlir_is_torch(type);
+}
 
 const kw_mlir_item *kw_mlir_item_of(kw_mlir_importer *m, const kw_mlir_value *value);
 kw_shape kw_mlir_shape(kw_mlir_importer *m, const kw_mlir_value *value);
@@ -118,6 +130,9 @@ kw_expr kw_mlir_scalar(kw_mlir_importer *m, const kw_mlir_value *value);
 /* An integer scalar as an index. A run fails if a size is negative. */
 kw_expr kw_mlir_index(kw_mlir_importer *m, const kw_mlir_value *value);
 kw_expr kw_mlir_size(kw_mlir_importer *m, const kw_mlir_value *value);
+
+/* The same for an integer tensor of one element, which must lie from `low` to `high`. */
+kw_expr kw_mlir_measure(kw_mlir_importer *m, kw_value *tensor, int64_t low, int64_t high);
 
 /* An index may be given for any integer type. */
 void kw_mlir_bind_scalar(kw_mlir_importer *m, const kw_mlir_value *value, kw_expr scalar);
@@ -236,6 +251,20 @@ void kw_mlir_bind_reshaped(kw_mlir_importer *m, const kw_shape *shape);
 /* A number of one element type as one of another, as arith's casts make it (arith.c). */
 kw_expr kw_mlir_convert(kw_mlir_importer *m, kw_expr x, const kw_mlir_type *from,
                         const kw_mlir_type *to, bool is_unsigned);
+
+/* The Torch dialect (torch/). */
+
+/* The row that imports the operator of this name, or NULL if there is none. */
+const kw_mlir_operator *kw_torch_find(const kw_mlir_importer *m, const char *name);
+
+/* The type of the entry function's argument, with NULL for each size that has no symbol. */
+kw_type kw_torch_argument_type(kw_mlir_importer *m, const kw_mlir_op *function, int number);
+
+/* Refuses a type whose rank or element type is unknown, unless those are to be inferred. */
+void kw_torch_check_known(kw_mlir_importer *m, const kw_mlir_type *type);
+
+/* Adds an output for each tensor or number that the entry function's result holds. */
+void kw_torch_add_outputs(kw_mlir_importer *m, const kw_mlir_value *result);
 
 /* Adds an output that is only shown (check.c). */
 void kw_mlir_print_value(kw_mlir_importer *m, kw_value *value);

@@ -4,7 +4,7 @@
 const kw_mlir_item *kw_mlir_item_of(kw_mlir_importer *m, const kw_mlir_value *value)
 {
     const kw_mlir_item *item = &m->state->items[value->id];
-    if (item->tensor || item->scalar || item->view)
+    if (item->tensor || item->scalar || item->view || item->object)
         return item;
     if (m->state->has_refusal)
         kw_mlir_abandon(m);
@@ -16,7 +16,7 @@ kw_value *kw_mlir_tensor(kw_mlir_importer *m, const kw_mlir_value *value)
     const kw_mlir_item *item = kw_mlir_item_of(m, value);
     if (item->view)
         return kw_mlir_read_view(m, item->view);
-    if (item->scalar && item->scalar->contents & ~KW_HAS_SYMBOL)
+    if (item->object || (item->scalar && item->scalar->contents & ~KW_HAS_SYMBOL))
         kw_mlir_invalid(m, "it needs a tensor or a memref, not %s", value->type->text);
     return item->tensor ? item->tensor
                         : kw_mlir_checked(m, kw_graph_scalar(m->graph, item->scalar));
@@ -48,7 +48,8 @@ kw_shape kw_mlir_shape(kw_mlir_importer *m, const kw_mlir_value *value)
 kw_expr kw_mlir_scalar(kw_mlir_importer *m, const kw_mlir_value *value)
 {
     const kw_mlir_item *item = kw_mlir_item_of(m, value);
-    if (item->view || kw_mlir_is_shaped(value->type) || (item->tensor && kw_rank(item->tensor)))
+    if (item->view || item->object || kw_mlir_is_shaped(value->type) ||
+        (item->tensor && kw_rank(item->tensor)))
         kw_mlir_invalid(m, "it needs a scalar, not %s", value->type->text);
     return item->tensor && m->state->payload ? kw_mlir_load(m, item->tensor, NULL) : item->scalar;
 }
@@ -58,15 +59,8 @@ typedef struct measurement {
     kw_expr symbol;
 } measurement;
 
-static kw_expr index_from(kw_mlir_importer *m, const kw_mlir_value *value, int64_t low,
-                          int64_t high)
+kw_expr kw_mlir_measure(kw_mlir_importer *m, kw_value *tensor, int64_t low, int64_t high)
 {
-    kw_expr known = kw_mlir_scalar(m, value);
-    if (kw_is_float(kw_mlir_dtype(m, value->type)))
-        kw_mlir_invalid(m, "it needs an integer, not %s", value->type->text);
-    if (known)
-        return kw_cast(KW_INDEX, known);
-    kw_value *tensor = kw_mlir_tensor(m, value);
     const measurement *earlier = kw_map_get(&m->state->measured, tensor);
     for (const kw_graph *graph = m->graph; graph && earlier; graph = graph->parent) {
         if (graph == earlier->graph)
@@ -76,6 +70,16 @@ static kw_expr index_from(kw_mlir_importer *m, const kw_mlir_value *value, int64
     kw_mlir_check(m);
     kw_map_put(&m->state->measured, tensor, KW_CLONE(m->arena, &made, 1));
     return made.symbol;
+}
+
+static kw_expr index_from(kw_mlir_importer *m, const kw_mlir_value *value, int64_t low,
+                          int64_t high)
+{
+    kw_expr known = kw_mlir_scalar(m, value);
+    if (kw_is_float(kw_mlir_dtype(m, value->type)))
+        kw_mlir_invalid(m, "it needs an integer, not %s", value->type->text);
+    return known ? kw_cast(KW_INDEX, known)
+                 : kw_mlir_measure(m, kw_mlir_tensor(m, value), low, high);
 }
 
 kw_expr kw_mlir_index(kw_mlir_importer *m, const kw_mlir_value *value)
@@ -122,9 +126,13 @@ static kw_type complete(kw_mlir_importer *m, const kw_mlir_type *declared, const
     bool is_open = kw_mlir_is_shaped(declared)
                        ? declared->rank < 0
                        : declared->kind == KW_MLIR_TYPE_DIALECT && !declared->element;
+    bool is_untyped = kw_mlir_is_torch(declared) && declared->element &&
+                      declared->element->kind == KW_MLIR_TYPE_NONE;
+    kw_torch_check_known(m, declared);
+    kw_type type = {is_untyped ? found->element : kw_mlir_dtype(m, declared), found->shape};
     if (is_open)
-        return (kw_type){kw_mlir_dtype(m, declared), found->shape};
-    kw_type type = kw_mlir_declared_type(m, declared);
+        return type;
+    type.shape = kw_mlir_declared_shape(m, declared);
     if (type.shape.rank != found->shape.rank)
         kw_mlir_invalid(m, "a value of %s stands where %s is needed",
                         kw_type_string(m->arena, found), declared->text);
@@ -185,7 +193,9 @@ void kw_mlir_bind_view(kw_mlir_importer *m, const kw_mlir_value *value, const kw
 void kw_mlir_pass(kw_mlir_importer *m, const kw_mlir_value *from, const kw_mlir_value *to)
 {
     const kw_mlir_item *item = kw_mlir_item_of(m, from);
-    if (item->view)
+    if (item->object)
+        m->state->items[to->id] = *item;
+    else if (item->view)
         kw_mlir_bind_view(m, to, item->view);
     else if (item->scalar)
         kw_mlir_bind_scalar(m, to, item->scalar);
@@ -199,7 +209,7 @@ kw_expr kw_mlir_element(kw_mlir_importer *m, int index)
         kw_mlir_invalid(m, "operand %d is missing", index);
     const kw_mlir_value *value = m->op->operands[index];
     const kw_mlir_item *item = kw_mlir_item_of(m, value);
-    if (item->view)
+    if (item->view || item->object)
         kw_mlir_invalid(m, "it works on tensors and scalars, not on %s", value->type->text);
     return item->scalar || m->state->payload ? kw_mlir_scalar(m, value)
                                              : kw_value_arg(item->tensor, index);

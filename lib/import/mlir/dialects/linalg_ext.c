@@ -1,4 +1,6 @@
-/* IREE's extensions to Linalg: sort, topk, scan, reverse, scatter and gather. */
+/* IREE's extensions to Linalg: sort, topk, scan, reverse, scatter and gather. Those of
+ * torch-mlir, in tm_tensor, are alike. */
+#include "import/common/attention.h"
 #include "import/mlir/dialects/structured.h"
 
 /* The region on these arguments, for an operator of the core whose body reads nothing else. */
@@ -183,12 +185,28 @@ static void import_gather(kw_mlir_importer *m, const kw_mlir_op *op)
                     kw_mlir_tabulate(m, &y->type.shape, kw_select(takes_part, picked, old)));
 }
 
+static void import_plain_attention(kw_mlir_importer *m, const kw_mlir_op *op)
+{
+    int last = op->operand_count - 1;
+    kw_mlir_check_destinations(m, last, 1);
+    kw_values x = kw_mlir_operands(m);
+    double scale;
+    int64_t is_causal = 0;
+    kw_mlir_integer(kw_mlir_get(op, "is_causal"), &is_causal);
+    kw_expr given =
+        kw_mlir_real(kw_mlir_get(op, "scale"), &scale) ? kw_number(m->pool, KW_F64, scale) : NULL;
+    kw_mlir_deliver(
+        m, last, 0,
+        kw_scaled_attention(m->graph, x.items, last == 4 ? x.items[3] : NULL, given, is_causal));
+}
+
 const kw_mlir_operator kw_mlir_linalg_ext_dialect[] = {
-    {"iree_linalg_ext.sort", 1, -1, -1, .import = import_sort},
-    {"iree_linalg_ext.topk", 3, 4, -1, .import = import_topk},
-    {"iree_linalg_ext.scan", 3, 3, -1, .import = import_scan},
+    {"tm_tensor.attention", 4, 5, -1, .import = import_plain_attention},
+    {"iree_linalg_ext.sort tm_tensor.sort", 1, -1, -1, .import = import_sort},
+    {"iree_linalg_ext.topk tm_tensor.topk", 3, 4, -1, .import = import_topk},
+    {"iree_linalg_ext.scan tm_tensor.scan", 3, 3, -1, .import = import_scan},
     {"iree_linalg_ext.reverse", 2, 2, -1, .import = import_reverse},
-    {"iree_linalg_ext.scatter", 3, 4, -1, .import = import_scatter},
+    {"iree_linalg_ext.scatter tm_tensor.scatter", 3, 4, -1, .import = import_scatter},
     {"iree_linalg_ext.gather", 3, 4, -1, .import = import_gather},
     {"iree_linalg_ext.attention", 4, 6, -1, kw_mlir_import_attention, .code = 1},
     {"iree_linalg_ext.online_attention", 7, 8, -1, kw_mlir_import_attention, .code = 3},

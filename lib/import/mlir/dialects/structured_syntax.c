@@ -193,12 +193,14 @@ const kw_mlir_syntax kw_mlir_structured_syntax[] = {
     {"linalg.pack tensor.pack linalg.unpack tensor.unpack", "%", parse_pack},
     {"linalg.softmax iree_linalg_ext.softmax iree_linalg_ext.sort iree_linalg_ext.topk "
      "iree_linalg_ext.scan iree_linalg_ext.reverse iree_linalg_ext.scatter iree_linalg_ext.gather "
-     "iree_linalg_ext.attention iree_linalg_ext.online_attention",
+     "iree_linalg_ext.attention iree_linalg_ext.online_attention tm_tensor.sort "
+     "tm_tensor.scan tm_tensor.scatter tm_tensor.attention tm_tensor.topk",
      "attrs [? dimension ( $dimension:int ) ?] [? dimensions ( $dimensions ) ?] "
      "[? inclusive ( $inclusive ) ?] [? dimension_map = $dimension_map:list ?] "
      "[? unique_indices ( $unique_indices ) ?] " OPERANDS "[? region ?] " RESULTS,
      NULL},
-    {"linalg.yield iree_linalg_ext.yield tensor.yield scf.yield affine.yield scf.reduce.return",
+    {"linalg.yield iree_linalg_ext.yield tensor.yield scf.yield affine.yield scf.reduce.return "
+     "tm_tensor.yield torch.prim.If.yield",
      "attrs [? %* attrs : types ?]", NULL},
 
     {"scf.if", "% [? -> results ?] region [? else region ?] attrs", NULL},

@@ -70,14 +70,63 @@ static void import_constant(kw_mlir_importer *m, const kw_mlir_op *op)
     kw_mlir_bind_result(m, 0, kw_mlir_constant(m, kw_mlir_get(op, "value")));
 }
 
-static void import_global(kw_mlir_importer *m, const kw_mlir_op *op)
+static bool is_stored(const kw_mlir_op *owner, const char *global)
 {
-    (void)op;
-    const kw_mlir_attribute *value =
-        kw_mlir_get(kw_mlir_symbol_attribute(m, "global"), "initial_value");
+    const char *name = kw_mlir_word(kw_mlir_get(owner, "global"));
+    bool found = name && kw_mlir_is(owner, "util.global.store") && !strcmp(name, global);
+    for (int r = 0; r < owner->region_count; r++) {
+        for (const kw_mlir_block *block = kw_mlir_body(owner, r); block; block = block->next) {
+            for (const kw_mlir_op *op = block->first; op && !found; op = op->next)
+                found = is_stored(op, global);
+        }
+    }
+    return found;
+}
+
+static kw_value *initial_value(kw_mlir_importer *m, const kw_mlir_op *global)
+{
+    const kw_mlir_attribute *value = kw_mlir_get(global, "initial_value");
     if (!value)
         kw_mlir_refuse(m, "the global has no initial value");
-    kw_mlir_bind_result(m, 0, kw_mlir_constant(m, value));
+    if (value->kind == KW_MLIR_OTHER && strstr(value->other->name, "parameter.named"))
+        kw_mlir_refuse(m, "its value is in a parameter archive; export the model without "
+                          "externalizing its parameters");
+    return kw_mlir_constant(m, value);
+}
+
+/* A global that the module stores is an input of the model, which a run updates. */
+static const kw_mlir_view *global_buffer(kw_mlir_importer *m, const kw_mlir_type *declared)
+{
+    const kw_mlir_op *global = kw_mlir_symbol_attribute(m, "global");
+    const kw_mlir_view *view = kw_map_get(&m->state->globals, global);
+    if (view)
+        return view;
+    const char *name = kw_mlir_word(kw_mlir_get(global, "sym_name"));
+    kw_mlir_importer outermost = *m;
+    outermost.graph = m->graph->root;
+    if (is_stored(m->state->module, name)) {
+        kw_type type = kw_mlir_declared_type(m, declared);
+        if (kw_mlir_is_shaped(declared) && kw_mlir_element_count(declared) < 0)
+            kw_mlir_refuse(m, "a global that is stored must have a fixed size");
+        view = kw_mlir_new_buffer(m, kw_graph_input(outermost.graph, name, type));
+        view->buffer->frame = NULL;
+        KW_PUSH(m->arena, m->state->inputs, view);
+    } else {
+        view = kw_mlir_new_buffer(m, initial_value(&outermost, global));
+        view->buffer->read_only = "a constant global";
+    }
+    kw_map_put(&m->state->globals, global, view);
+    return view;
+}
+
+static void import_global_load(kw_mlir_importer *m, const kw_mlir_op *op)
+{
+    kw_mlir_bind_result(m, 0, kw_mlir_read_view(m, global_buffer(m, kw_mlir_result(op, 0)->type)));
+}
+
+static void import_global_store(kw_mlir_importer *m, const kw_mlir_op *op)
+{
+    kw_mlir_write_view(m, global_buffer(m, op->operands[0]->type), kw_mlir_operand(m, 0));
 }
 
 static void import_alloc_tensor(kw_mlir_importer *m, const kw_mlir_op *op)
@@ -120,7 +169,8 @@ static void import_materialize(kw_mlir_importer *m, const kw_mlir_op *op)
 const kw_mlir_operator kw_mlir_util_dialect[] = {
     {"util.unfoldable_constant iree.unfoldable_constant", 0, 0, 1, .import = import_unfoldable},
     {"util.optimization_barrier util.do_not_optimize", 0, -1, -1, .import = import_barrier},
-    {"util.global.load", 0, 0, 1, .import = import_global},
+    {"util.global.load", 0, 0, 1, .import = import_global_load},
+    {"util.global.store", 1, 1, 0, .import = import_global_store},
     {"flow.tensor.constant", 0, 0, 1, .import = import_constant},
     {"flow.tensor.dynamic_constant", 0, 0, 1, .import = import_dynamic_constant},
     {"flow.tensor.tie_shape", 1, -1, 1, import_flow_reshape, .code = false},

@@ -1,9 +1,9 @@
 /* Finding the syntax of an operation. A new dialect adds its table here. */
 #include "import/mlir/syntax/reader.h"
 
-static const kw_mlir_syntax *const tables[] = {kw_mlir_builtin_syntax, kw_mlir_tosa_syntax,
-                                               kw_mlir_scalar_syntax, kw_mlir_shaped_syntax,
-                                               kw_mlir_structured_syntax};
+static const kw_mlir_syntax *const tables[] = {kw_mlir_builtin_syntax,    kw_mlir_tosa_syntax,
+                                               kw_mlir_scalar_syntax,     kw_mlir_shaped_syntax,
+                                               kw_mlir_structured_syntax, kw_mlir_torch_syntax};
 
 const char *kw_mlir_modern_name(const char *name)
 {

@@ -280,6 +280,8 @@ static void parse_generic(kw_mlir_parser *p, kw_mlir_draft *draft)
     const kw_mlir_attribute *old_type = kw_mlir_attribute_so_far(p, "type");
     if (old_type && !strcmp(draft->name, "func.func"))
         kw_mlir_add_attribute(p, "function_type", old_type);
+    if (!strcmp(draft->name, "torch.operator"))
+        kw_mlir_name_torch_operator(p);
 }
 
 static void parse_custom(kw_mlir_parser *p, kw_mlir_draft *draft)

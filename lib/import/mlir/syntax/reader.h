@@ -168,6 +168,9 @@ const char *kw_mlir_modern_name(const char *name);
 const kw_mlir_syntax *kw_mlir_find_syntax(kw_mlir_parser *p, const char *name);
 void kw_mlir_parse_opaque(kw_mlir_parser *p);
 
+/* Gives a torch.operator the name of the operator that it stands for (torch.c). */
+void kw_mlir_name_torch_operator(kw_mlir_parser *p);
+
 /* location.c */
 
 void kw_mlir_vfail(const kw_mlir_file *file, const char *at, kw_diag *diag, kw_status status,

@@ -45,6 +45,13 @@ struct kw_mlir_type {
     const kw_mlir_type *const *members;
 };
 
+/* !torch.vtensor is a tensor and !torch.tensor a memref, whose element type is `none` if it is
+ * unknown. !torch.int, !torch.bool and !torch.float are integers and a float. */
+static inline bool kw_mlir_is_torch(const kw_mlir_type *type)
+{
+    return !strncmp(type->text, "!torch.", strlen("!torch."));
+}
+
 /* The number of elements of a shaped type, or -1 if that is not fixed or overflows. */
 int64_t kw_mlir_element_count(const kw_mlir_type *type);
 
