@@ -203,6 +203,17 @@ static kw_value *transform_at_once(kw_graph *graph, kw_value *x, kw_expr length,
                            kw_graph_tabulate(graph, NULL, 0, &table, weight), type);
 }
 
+/* A real signal's bins that are their own mirror images are real, which rounding must not hide. */
+static kw_value *keep_real_bins(kw_graph *graph, kw_value *z, kw_expr length)
+{
+    kw_expr at[3];
+    kw_shape_vars(&z->type.shape, at);
+    kw_expr is_real = kw_or(kw_eqi(at[2], 0), kw_eq(kw_muli(at[2], 2), length));
+    return kw_graph_tabulate(
+        graph, &z, 1, &z->type.shape,
+        kw_guard_loads(kw_read(z, 0, at), kw_not(kw_and(is_real, kw_eqi(at[0], 1)))));
+}
+
 static kw_value *transform_fast(kw_graph *graph, kw_value *x, kw_expr length, kw_expr bins,
                                 int sign)
 {
@@ -216,6 +227,8 @@ static kw_value *transform_fast(kw_graph *graph, kw_value *x, kw_expr length, kw
         return NULL;
     z = has_small_factors(length) ? transform_in_steps(graph, z, NULL, sign)
                                   : transform_by_chirps(graph, z, bins, sign);
+    if (z && kw_is(kw_extent(x, 2), 1))
+        z = keep_real_bins(graph, z, length);
     return kw_graph_move_axis(graph, kw_graph_slice_axis(graph, z, 2, kw_like(bins, 0), bins), 0,
                               2);
 }

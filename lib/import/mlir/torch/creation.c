@@ -149,7 +149,7 @@ static void dropout(kw_torch_op *t)
 static void reinterpret(kw_torch_op *t)
 {
     kw_value *x = t->in[0];
-    kw_dtype type = kw_torch_dtype(t, 1, x->type.element);
+    kw_dtype type = kw_torch_declared(t, kw_torch_dtype(t, 1, x->type.element));
     int from = kw_dtype_size(x->type.element), to = kw_dtype_size(type), last = kw_rank(x) - 1;
     if (type == KW_BOOL || x->type.element == KW_BOOL) {
         kw_torch_check(t, from == to, "booleans can be viewed only as bytes");
