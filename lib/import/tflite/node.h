@@ -45,7 +45,9 @@ typedef struct kw_tfl_operator {
 /* Each family's table ends with a row of zeros, and the list of them with NULL. */
 #define KW_TFL_FAMILIES(X)                                                                         \
     X(activation)                                                                                  \
-    X(arithmetic) X(convert) X(linear) X(movement) X(pool) X(reduction) X(shape) X(softmax)
+    X(arithmetic)                                                                                  \
+    X(control) X(convert) X(indexing) X(lstm) X(recurrent) X(resize) X(linear) X(movement) X(pool) \
+        X(reduction) X(shape) X(softmax)
 
 #define X(family) extern const kw_tfl_operator kw_tfl_##family##_operators[];
 KW_TFL_FAMILIES(X)

@@ -47,6 +47,7 @@ kw_tfl_scope *kw_tfl_open(kw_tfl_model *model, kw_graph *graph, int64_t subgraph
     kw_flat_table table = kw_flat_table_at(model->subgraphs, subgraph);
     kw_tfl_scope scope = {.model = model,
                           .graph = graph,
+                          .number = (int)subgraph,
                           .inputs = kw_flat_list(table, SUBGRAPH_INPUTS, KW_I32),
                           .outputs = kw_flat_list(table, SUBGRAPH_OUTPUTS, KW_I32),
                           .operators = kw_flat_tables(table, SUBGRAPH_OPERATORS),
@@ -67,6 +68,13 @@ kw_tfl_tensor *kw_tfl_tensor_at(kw_tfl_scope *scope, int64_t index)
             kw_tfl_read_tensor(scope->graph, kw_flat_table_at(scope->tables, index), (int)index,
                                scope->model->buffers);
     return scope->tensors[index];
+}
+
+void kw_tfl_refuse_tensor(kw_tfl_scope *scope, int64_t index)
+{
+    kw_tfl_tensor refused = {.name = "", .is_refused = true};
+    if (index >= 0 && index < scope->tables.count)
+        scope->tensors[index] = KW_CLONE(scope->graph->arena, &refused, 1);
 }
 
 kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor)
@@ -131,7 +139,8 @@ static bool collect_inputs(kw_tfl_node *n, kw_flat_vector inputs)
         if (index == -1)
             continue;
         n->operand[i] = kw_tfl_tensor_at(n->scope, index);
-        if (!(n->in[i] = kw_tfl_value_of(n->scope, n->operand[i])))
+        n->in[i] = kw_tfl_value_of(n->scope, n->operand[i]);
+        if (!n->in[i])
             return false;
     }
     return true;
@@ -176,21 +185,20 @@ static bool import_operator(kw_tfl_scope *scope, int number)
                           ? "it is not implemented"
                           : "it needs TensorFlow; convert with builtin operators only");
     bool complete = row;
-    for (int i = 0; complete && i < outputs.count; i++)
-        complete = (n.result[i] = kw_tfl_tensor_at(scope, kw_flat_at(outputs, i).i));
+    for (int i = 0; complete && i < outputs.count; i++) {
+        n.result[i] = kw_tfl_tensor_at(scope, kw_flat_at(outputs, i).i);
+        complete = n.result[i] && !n.result[i]->is_refused;
+    }
     if (complete && collect_inputs(&n, inputs))
         build(&n, row);
     bool failed = kw_graph_failed(graph);
-    if (!failed)
+    if (!failed && !scope->model->is_counted[scope->number])
         kw_import_note(scope->model->import, name, graph->root->location, NULL);
     for (int i = 0; i < outputs.count; i++) {
-        int64_t index = kw_flat_at(outputs, i).i;
-        if (index < 0 || index >= scope->tables.count)
-            continue;
-        if (!scope->tensors[index])
-            scope->tensors[index] = KW_NEW(graph->arena, kw_tfl_tensor);
-        scope->tensors[index]->value = n.out[i];
-        scope->tensors[index]->is_refused |= failed || !n.out[i];
+        if (failed || !n.out[i])
+            kw_tfl_refuse_tensor(scope, kw_flat_at(outputs, i).i);
+        else
+            n.result[i]->value = n.out[i];
     }
     return kw_tfl_absorb_refusal(scope->model, name);
 }
@@ -204,6 +212,7 @@ bool kw_tfl_import_operators(kw_tfl_scope *scope)
                             KW_MAX_REGION_DEPTH);
     for (int i = 0; ok && i < scope->operators.count; i++)
         ok = import_operator(scope, i);
+    scope->model->is_counted[scope->number] = true;
     scope->model->depth--;
     scope->graph->root->location = location;
     return ok;

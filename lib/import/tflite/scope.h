@@ -9,11 +9,13 @@ typedef struct kw_tfl_model {
     kw_flat_vector codes, subgraphs, buffers;
     kw_map operators; /* rows, by name */
     int depth, steps;
+    bool *is_counted; /* by subgraph, since one may be imported several times */
 } kw_tfl_model;
 
 typedef struct kw_tfl_scope {
     kw_tfl_model *model;
     kw_graph *graph;
+    int number;
     kw_flat_vector inputs, outputs, operators, tables;
     kw_tfl_tensor **tensors; /* each is read at its first use */
 } kw_tfl_scope;
@@ -22,6 +24,9 @@ typedef struct kw_tfl_scope {
 kw_tfl_scope *kw_tfl_open(kw_tfl_model *model, kw_graph *graph, int64_t subgraph);
 kw_tfl_tensor *kw_tfl_tensor_at(kw_tfl_scope *scope, int64_t index);
 bool kw_tfl_import_operators(kw_tfl_scope *scope);
+
+/* Has the operators that read a tensor skipped, once its own refusal is noted. */
+void kw_tfl_refuse_tensor(kw_tfl_scope *scope, int64_t index);
 
 /* Also NULL, without an error, if the operator that gives it was refused. */
 kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor);

@@ -103,11 +103,8 @@ static bool import_subgraph(kw_tfl_scope *scope, kw_flat_table signature)
     for (int i = 0; i < scope->inputs.count; i++) {
         graph->location = kw_format(graph->arena, "input %d", i);
         import_input(scope, kw_flat_tables(signature, SIGNATURE_INPUTS), i);
-        if (graph->diag->status == KW_UNSUPPORTED) {
-            kw_tfl_tensor **slot = &scope->tensors[kw_flat_at(scope->inputs, i).i];
-            *slot = KW_NEW(graph->arena, kw_tfl_tensor);
-            (*slot)->is_refused = true;
-        }
+        if (kw_graph_failed(graph))
+            kw_tfl_refuse_tensor(scope, kw_flat_at(scope->inputs, i).i);
         if (!kw_tfl_absorb_refusal(scope->model, "input"))
             return false;
     }
@@ -134,6 +131,7 @@ static bool read_model(kw_import *import)
                           .subgraphs = kw_flat_tables(root, MODEL_SUBGRAPHS),
                           .buffers = kw_flat_tables(root, MODEL_BUFFERS),
                           .operators.arena = graph->arena};
+    model.is_counted = KW_ARRAY(graph->arena, bool, model.subgraphs.count);
     int64_t version = kw_flat_int(root, MODEL_VERSION, KW_U32, 0);
     if (version != SCHEMA_VERSION)
         return kw_graph_fail(graph, KW_INVALID_MODEL,

@@ -98,13 +98,17 @@ static void l2_normalization(kw_tfl_node *n)
         x = kw_tfl_need(
             n, kw_graph_map(n->graph, &x, 1, kw_tfl_centred(n->operand[0], kw_tfl_arg(n, 0))));
     kw_value *sum = kw_graph_reduce(n->graph, KW_X_ADD, squared(n, x), 1U << (kw_rank(x) - 1));
-    kw_expr a = kw_value_arg(x, 0), total = kw_value_arg(x, 1);
-    n->out[0] = kw_graph_map(
-        n->graph, KW_OPERANDS(x, sum),
-        is_quantized ? kw_tfl_stored(n->result[0],
-                                     kw_tfl_rescale(kw_muli(a, 128), kw_fixed_inverse_root(total)),
-                                     KW_TFL_NONE)
-                     : kw_div(a, kw_max(kw_unary(KW_X_SQRT, total), kw_like(a, 1e-6))));
+    kw_expr a = kw_value_arg(x, 0), total = kw_value_arg(x, 1), y;
+    if (is_quantized) {
+        kw_tfl_factor inverse = kw_fixed_inverse_root(total);
+        y = n->in[0]->type.element == KW_U8
+                ? kw_tfl_rescale(kw_shli(a, 7), inverse)
+                : kw_tfl_rescale(a, kw_fixed_shifted(inverse, kw_like(a, 7)));
+        y = kw_tfl_stored(n->result[0], y, KW_TFL_NONE);
+    } else {
+        y = kw_div(a, kw_max(kw_unary(KW_X_SQRT, total), kw_like(a, 1e-6)));
+    }
+    n->out[0] = kw_graph_map(n->graph, KW_OPERANDS(x, sum), y);
 }
 
 const kw_tfl_operator kw_tfl_pool_operators[] = {
