@@ -51,10 +51,23 @@ static bool suits(const kw_tfl_node *n, const kw_tfl_tensor *tensor, int letter)
                tensor->is_complex == n->operand[0]->is_complex;
     if (tensor->is_complex || type == KW_BOOL)
         return letter == 'A' || letter == (tensor->is_complex ? 'C' : 'B');
-    return strchr(kw_is_float(type)             ? "AFNRW"
-                  : kw_tfl_is_quantized(tensor) ? "ANRW"
-                                                : "AIN",
+    return strchr(kw_is_float(type)             ? "AFNPR"
+                  : kw_tfl_is_quantized(tensor) ? "ANR"
+                                                : "AINP",
                   letter);
+}
+
+/* Where floats are wanted, other numbers may be valid TFLite that is not supported. */
+_Noreturn static void reject_type(kw_tfl_node *n, const kw_tfl_tensor *tensor, int letter,
+                                  int input)
+{
+    kw_dtype type = tensor->type.element;
+    bool lacks_scale = letter == 'R' && type != KW_BOOL && kw_dtype_size(type) <= 2;
+    kw_tfl_fail(n, strchr("FPR", letter) && !lacks_scale ? KW_UNSUPPORTED : KW_INVALID_MODEL,
+                "tensor '%s' is %s%s%s, which input %d cannot be", tensor->name,
+                kw_tfl_is_quantized(tensor) ? "quantized " : "",
+                tensor->is_complex ? "complex" : kw_dtype_name(type),
+                lacks_scale ? " without a scale" : "", input);
 }
 
 void kw_tfl_check_ports(kw_tfl_node *n, const char *letters)
@@ -69,12 +82,7 @@ void kw_tfl_check_ports(kw_tfl_node *n, const char *letters)
         KW_TFL_CHECK(n, tensor || (islower(letter) && i >= n->input_count * !!letters[count]),
                      "input %d is missing", i);
         if (tensor && !suits(n, tensor, toupper(letter)))
-            kw_tfl_fail(n, strchr("FRWfrw", letter) ? KW_UNSUPPORTED : KW_INVALID_MODEL,
-                        "tensor '%s' is %s%s, which input %d cannot be", tensor->name,
-                        kw_tfl_is_quantized(tensor)         ? "quantized "
-                        : kw_is_float(tensor->type.element) ? ""
-                                                            : "unquantized ",
-                        tensor->is_complex ? "complex" : kw_dtype_name(tensor->type.element), i);
+            reject_type(n, tensor, toupper(letter), i);
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct kw_tfl_node {
 
 /* `inputs` has a letter per input, which is in lower case if the input is optional:
  *     A any   B bool   C complex   F float   I integer   N float, integer or quantized
- *     R float or quantized   W the same, perhaps per channel   S as the first input
+ *     P float or integer   R float or quantized   S as the first input
  * A final `*` repeats the last letter. */
 typedef struct kw_tfl_operator {
     const char *name;
@@ -46,7 +46,8 @@ typedef struct kw_tfl_operator {
 #define KW_TFL_FAMILIES(X)                                                                         \
     X(activation)                                                                                  \
     X(arithmetic)                                                                                  \
-    X(control) X(convert) X(indexing) X(lstm) X(recurrent) X(resize) X(linear) X(movement) X(pool) \
+    X(control)                                                                                     \
+    X(convert) X(indexing) X(lstm) X(recurrent) X(resize) X(linear) X(movement) X(pool)            \
         X(reduction) X(shape) X(softmax)
 
 #define X(family) extern const kw_tfl_operator kw_tfl_##family##_operators[];

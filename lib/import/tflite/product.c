@@ -114,9 +114,11 @@ kw_value *kw_tfl_end_product(kw_tfl_node *n, const kw_tfl_product *p, kw_value *
         sum = kw_tfl_need(n, kw_graph_binary(graph, KW_X_MUL, sum, p->row_scales));
     }
     bool is_float = kw_is_float(sum->type.element);
-    KW_TFL_CHECK(n, !bias || kw_is_float(bias->type.element) == is_float,
-                 "the bias has the storage type %s, which does not suit tensor '%s'",
-                 kw_dtype_name(bias->type.element), p->weights->name);
+    for (int i = 0; bias && i < n->input_count; i++)
+        KW_TFL_CHECK(n, n->in[i] != p->bias || kw_is_float(bias->type.element) == is_float,
+                     "tensor '%s' has the storage type %s, which does not suit the bias of %s sums",
+                     n->operand[i]->name, kw_dtype_name(bias->type.element),
+                     is_float ? "float" : "integer");
     sum = kw_tfl_need(n, kw_with_optional(graph, KW_X_ADD, sum, bias));
     return kw_tfl_need(
         n, is_float

@@ -115,23 +115,14 @@ static void comparison(kw_tfl_node *n)
     kw_tfl_map(n, n->variant & NEGATED ? kw_not(holds) : holds);
 }
 
-static void check_unquantized(kw_tfl_node *n)
-{
-    if (kw_tfl_is_quantized(n->operand[0]))
-        kw_tfl_fail(n, KW_UNSUPPORTED, "quantized inputs are not supported");
-}
-
 static void unary(kw_tfl_node *n)
 {
-    check_unquantized(n);
     n->out[0] = kw_graph_unary(n->graph, n->variant, n->in[0]);
 }
 
 /* Of all the inputs, from the left. */
 static void combine(kw_tfl_node *n)
 {
-    if (n->variant == KW_X_ADD)
-        check_unquantized(n);
     n->out[0] = n->in[0];
     for (int i = 1; i < n->input_count; i++)
         n->out[0] = kw_graph_binary(n->graph, n->variant, n->out[0], n->in[i]);
@@ -139,13 +130,11 @@ static void combine(kw_tfl_node *n)
 
 static void square(kw_tfl_node *n)
 {
-    check_unquantized(n);
     kw_tfl_map(n, kw_mul(kw_tfl_arg(n, 0), kw_tfl_arg(n, 0)));
 }
 
 static void sign(kw_tfl_node *n)
 {
-    check_unquantized(n);
     kw_expr x = kw_tfl_arg(n, 0), zero = kw_like(x, 0);
     kw_tfl_map(n, kw_sub(kw_cast(x->type, kw_lt(zero, x)), kw_cast(x->type, kw_lt(x, zero))));
 }
@@ -172,7 +161,6 @@ static void floored(kw_tfl_node *n)
 
 static void power(kw_tfl_node *n)
 {
-    check_unquantized(n);
     kw_expr base = kw_tfl_arg(n, 0), exponent = kw_tfl_arg(n, 1), y = kw_like(base, 1);
     if (kw_is_float(base->type)) {
         kw_tfl_map(n, kw_binary(KW_X_POW, base, exponent));
@@ -204,7 +192,7 @@ static void choose(kw_tfl_node *n)
 
 const kw_tfl_operator kw_tfl_arithmetic_operators[] = {
     {"ADD", "NS", arithmetic, KW_X_ADD},
-    {"ADD_N", "NS*", combine, KW_X_ADD},
+    {"ADD_N", "PS*", combine, KW_X_ADD},
     {"ATAN2", "FS", combine, KW_X_ATAN2},
     {"BITWISE_XOR", "IS", combine, KW_X_XOR},
     {"CEIL", "F", unary, KW_X_CEIL},
@@ -212,8 +200,8 @@ const kw_tfl_operator kw_tfl_arithmetic_operators[] = {
     {"DIV", "NS", arithmetic, KW_X_DIV},
     {"EQUAL", "AS", comparison, KW_X_EQ},
     {"FLOOR", "F", unary, KW_X_FLOOR},
-    {"FLOOR_DIV", "NS", floored, KW_X_FLOORDIV},
-    {"FLOOR_MOD", "NS", floored, KW_X_MOD},
+    {"FLOOR_DIV", "PS", floored, KW_X_FLOORDIV},
+    {"FLOOR_MOD", "PS", floored, KW_X_MOD},
     {"GREATER", "NS", comparison, KW_X_LT + SWAPPED},
     {"GREATER_EQUAL", "NS", comparison, KW_X_LE + SWAPPED},
     {"LESS", "NS", comparison, KW_X_LT},
@@ -224,17 +212,17 @@ const kw_tfl_operator kw_tfl_arithmetic_operators[] = {
     {"MAXIMUM", "NS", combine, KW_X_MAX},
     {"MINIMUM", "NS", combine, KW_X_MIN},
     {"MUL", "NS", arithmetic, KW_X_MUL},
-    {"NEG", "N", unary, KW_X_NEG},
+    {"NEG", "P", unary, KW_X_NEG},
     {"NOT_EQUAL", "AS", comparison, KW_X_EQ + NEGATED},
-    {"POW", "NS", power, 0},
+    {"POW", "PS", power, 0},
     {"RIGHT_SHIFT", "IS", right_shift, 0},
     {"ROUND", "F", unary, KW_X_ROUND},
     {"SELECT", "BAA", choose, 1},
     {"SELECT_V2", "BAA", choose, 0},
-    {"SIGN", "N", sign, 0},
+    {"SIGN", "P", sign, 0},
     {"SIN", "F", unary, KW_X_SIN},
     {"SQRT", "F", unary, KW_X_SQRT},
-    {"SQUARE", "N", square, 0},
+    {"SQUARE", "P", square, 0},
     {"SQUARED_DIFFERENCE", "NS", squared_difference, 0},
     {"SUB", "NS", arithmetic, KW_X_SUB},
     {0},

@@ -287,7 +287,7 @@ static void bucketize(kw_tfl_node *n)
 }
 
 const kw_tfl_operator kw_tfl_indexing_operators[] = {
-    {"BUCKETIZE", "N", bucketize, 0},
+    {"BUCKETIZE", "P", bucketize, 0},
     {"DYNAMIC_UPDATE_SLICE", "ASI", dynamic_update_slice, 0},
     {"EMBEDDING_LOOKUP", "IA", embedding_lookup, 0},
     {"GATHER", "AI", gather, 0},
@@ -297,13 +297,13 @@ const kw_tfl_operator kw_tfl_indexing_operators[] = {
     {"ONE_HOT", "IIAA", one_hot, 0},
     {"REVERSE_SEQUENCE", "AI", reverse_sequence, 0},
     {"SCATTER_ND", "IAI", scatter_nd, 0},
-    {"SEGMENT_SUM", "NI", segments, KW_X_ADD},
+    {"SEGMENT_SUM", "PI", segments, KW_X_ADD},
     {"SPARSE_TO_DENSE", "IIAA", sparse_to_dense, 0},
     {"UNIQUE", "N", unique, 0},
-    {"UNSORTED_SEGMENT_MAX", "NII", segments, KW_X_MAX},
-    {"UNSORTED_SEGMENT_MIN", "NII", segments, KW_X_MIN},
-    {"UNSORTED_SEGMENT_PROD", "NII", segments, KW_X_MUL},
-    {"UNSORTED_SEGMENT_SUM", "NII", segments, KW_X_ADD},
+    {"UNSORTED_SEGMENT_MAX", "PII", segments, KW_X_MAX},
+    {"UNSORTED_SEGMENT_MIN", "PII", segments, KW_X_MIN},
+    {"UNSORTED_SEGMENT_PROD", "PII", segments, KW_X_MUL},
+    {"UNSORTED_SEGMENT_SUM", "PII", segments, KW_X_ADD},
     {"WHERE", "A", where, 0},
     {0},
 };

@@ -147,12 +147,12 @@ static void batch_matmul(kw_tfl_node *n)
 }
 
 const kw_tfl_operator kw_tfl_linear_operators[] = {
-    {"BATCH_MATMUL", "RW", batch_matmul, 0},
-    {"CONV_2D", "RWn", conv_2d, 0},
+    {"BATCH_MATMUL", "RR", batch_matmul, 0},
+    {"CONV_2D", "RRn", conv_2d, 0},
     {"CONV_3D", "FSs", conv_3d, 0},
     {"CONV_3D_TRANSPOSE", "IFFf", transposed_conv, 3},
-    {"DEPTHWISE_CONV_2D", "RWn", depthwise_conv_2d, 0},
-    {"FULLY_CONNECTED", "RWn", fully_connected, 0},
-    {"TRANSPOSE_CONV", "IWRn", transposed_conv, 2},
+    {"DEPTHWISE_CONV_2D", "RRn", depthwise_conv_2d, 0},
+    {"FULLY_CONNECTED", "RRn", fully_connected, 0},
+    {"TRANSPOSE_CONV", "IRRn", transposed_conv, 2},
     {0},
 };

@@ -109,8 +109,6 @@ static void cumulative_sum(kw_tfl_node *n)
 {
     kw_graph *graph = n->graph;
     kw_value *x = n->in[0];
-    if (kw_tfl_is_quantized(n->operand[0]))
-        kw_tfl_fail(n, KW_UNSUPPORTED, "quantized inputs are not supported");
     int axis = kw_tfl_axis_input(n, 1, kw_rank(x));
     unsigned reversed = kw_tfl_byte(n, 1) ? 1U << axis : 0;
     kw_value *y = kw_graph_scan(graph, kw_graph_reverse(graph, x, reversed), axis,
@@ -136,7 +134,7 @@ static void top_k(kw_tfl_node *n)
 const kw_tfl_operator kw_tfl_reduction_operators[] = {
     {"ARG_MAX", "AI", arg_extreme, 0},
     {"ARG_MIN", "AI", arg_extreme, KW_ARGMAX_MIN},
-    {"CUMSUM", "NI", cumulative_sum, 0},
+    {"CUMSUM", "PI", cumulative_sum, 0},
     {"MEAN", "NI", mean, 0},
     {"REDUCE_ALL", "BI", reduce, KW_X_AND},
     {"REDUCE_ANY", "BI", reduce, KW_X_OR},

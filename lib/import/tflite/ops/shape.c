@@ -129,7 +129,7 @@ const kw_tfl_operator kw_tfl_shape_operators[] = {
     {"BROADCAST_TO", "AI", broadcast_to, 1},
     {"EXPAND_DIMS", "AI", expand_dims, 0},
     {"FILL", "IA", broadcast_to, 0},
-    {"RANGE", "NSS", range, 0},
+    {"RANGE", "PSS", range, 0},
     {"RANK", "A", rank_of, 0},
     {"RESHAPE", "An", reshape, 0},
     {"SHAPE", "A", shape_of, 0},

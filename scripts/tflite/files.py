@@ -1,0 +1,90 @@
+"""The small models that files_test.c loads: faulty ones, and ones that use the container."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from model import Model, Tensor
+
+
+def sign(m: Model, key: str, inputs: dict[str, Tensor], outputs: dict[str, Tensor]) -> None:
+    """Makes the current subgraph a signature."""
+
+    def aliases(tensors: dict[str, Tensor]) -> list[Any]:
+        entries = [schema.TensorMapT() for _ in tensors]
+        for entry, (name, tensor) in zip(entries, tensors.items(), strict=True):
+            entry.name, entry.tensorIndex = name, tensor.index
+        return entries
+
+    signature = schema.SignatureDefT()
+    signature.signatureKey, signature.subgraphIndex = key, len(m.proto.subgraphs) - 1
+    signature.inputs, signature.outputs = aliases(inputs), aliases(outputs)
+    m.proto.signatureDefs = [signature, *(m.proto.signatureDefs or [])]
+
+
+def container() -> bytes:
+    """Two signatures, the second with its weights after the FlatBuffer."""
+    m = Model(0)
+    a, b = m.parameter("float32", [1]), m.parameter("float32", [1])
+    m.entry(a).shapeSignature = [-1]
+    sign(m, "subtract", {"less": b, "more": a}, {"difference": m.add("SUB", [a, b])})
+    m.begin_subgraph()
+    weights, x = np.float32([10, 20]), m.parameter("float32", [2])
+    sign(m, "scale", {"x": x}, {"scaled": m.add("MUL", [x, m.constant(weights)])})
+    buffer = m.proto.buffers[-1]
+    buffer.data, buffer.offset, buffer.size = None, 1024, weights.nbytes
+    return m.content().ljust(buffer.offset, b"\0") + weights.tobytes()
+
+
+def faults() -> bytes:
+    """A signature for each fault, named after it."""
+    m = Model(0)
+
+    def layer(key: str, scales: Any = (0.5, 0), axis: int = 0, bias: str = "int32") -> Any:
+        x = m.parameter("int8", [1, 3], (0.5, 0))
+        w = m.constant(np.ones((2, 3), np.int8), scales, axis)
+        m.entry(w).name = "w"
+        offsets = m.constant(np.ones(2, bias))
+        m.entry(offsets).name = "b"
+        y = m.add("FULLY_CONNECTED", [x, w, offsets])
+        entries = m.entry(w), m.entry(y)
+        sign(m, key, {}, {})
+        m.begin_subgraph()
+        return entries
+
+    layer("sound")
+    layer("zero scale", (0.0, 0))
+    layer("negative scale", ([0.5, -1], 0))
+    layer("infinite scale", (np.inf, 0))
+    layer("zero point", (0.5, 128))
+    layer("axis", ([0.5, 0.5], 0), 2)
+    layer("input axis", ([0.5, 0.5, 0.5], 0), 1)
+    layer("scale count", ([0.5, 0.5, 0.5], 0))
+    layer("no scale", None)
+    layer("float bias", bias="float32")
+    layer("zero point count", ([0.5, 0.5], 0))[0].quantization.zeroPoint = [0, 0, 0]
+    layer("unknown type")[0].type = 99
+    layer("float result")[1].type = schema.TensorType.FLOAT32
+    layer("short buffer")[0].shape = [2, 4]
+    layer("buffer number")[0].buffer = 999
+    layer("no value")[0].buffer = 0
+    m.add("STABLEHLO_COMPOSITE", [m.parameter("int8", [1])], None, "StableHLOComposite", decompositionSubgraphIndex=len(m.proto.subgraphs) - 1)
+    sign(m, "recursion", {}, {})
+    m.begin_subgraph()
+    x = m.add("LSH_PROJECTION", [m.parameter("float32", [2])])
+    m.add("CUSTOM", [m.add("NEG", [x])])
+    m.proto.operatorCodes[-1].customCode = "Mystery"
+    m.add("NEG", [m.parameter("string", [1])])
+    sign(m, "unsupported", {}, {})
+    return m.content()
+
+
+def write(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    (folder / "container.tflite").write_bytes(container())
+    (folder / "faults.tflite").write_bytes(faults())
