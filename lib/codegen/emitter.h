@@ -68,6 +68,10 @@ LLVMValueRef kw_emit_as(kw_emitter *emitter, kw_expr e, kw_dtype type, int lanes
 /* An operation that has `types` in the table, or a cast. */
 LLVMValueRef kw_emit_operation(kw_emitter *emitter, kw_expr e);
 
+/* Emits values side by side, if they are long. Each is replaced by an equal one, which is then
+ * known to kw_emit_expr. */
+void kw_emit_in_step(kw_emitter *emitter, kw_expr *values, int count);
+
 /* A join, a dot product, or the addition of one that the machine does at once; otherwise NULL. */
 LLVMValueRef kw_emit_word_operation(kw_emitter *emitter, kw_expr e);
 

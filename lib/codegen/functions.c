@@ -40,17 +40,37 @@ static kw_expr power_of_two(kw_expr rounded)
     return kw_bitcast(KW_F32, kw_shli(bits_of(rounded), 23));
 }
 
-/* 2 exp(r) times 2^(n - 1): that reaches the largest floats, and gives 0 in place of results
- * below 2^-125.5, which would be slow on processors that trap on subnormals. */
-static kw_expr inline_exp(kw_expr x)
+/* exp(sign x) as the product of 2 exp(r) and 2^(n - 1): that reaches the largest floats, and gives
+ * 0 in place of results below 2^-125.5, which would be slow on processors that trap on subnormals.
+ */
+static void exp_factors(kw_expr x, double sign, kw_expr out_factors[2])
 {
     static const double series[] = {
         0.00138145709, 0.00836873019, 0.0416683893, 0.166665205, 0.499999934, 1, 1};
-    x = kw_clamp(x, kw_like(x, -87.4), kw_like(x, 89));
-    kw_expr rounder = kw_like(x, ROUNDER + 126), rounded = kw_fma(x, kw_like(x, M_LOG2E), rounder);
+    double signed_series[KW_COUNT(series)];
+    for (int i = 0; i < KW_COUNT(series); i++)
+        signed_series[i] = i % 2 ? sign * series[i] : series[i];
+    x = kw_clamp(x, kw_like(x, sign > 0 ? -87.4 : -89), kw_like(x, sign > 0 ? 89 : 87.4));
+    kw_expr rounder = kw_like(x, ROUNDER + 126),
+            rounded = kw_fma(x, kw_like(x, sign * M_LOG2E), rounder);
     kw_expr n = kw_sub(rounded, rounder);
-    kw_expr r = kw_fma(n, kw_like(x, -LN2_LOW), kw_fma(n, kw_like(x, -LN2_HIGH), x));
-    return kw_mul(polynomial(r, series, KW_COUNT(series), 2), power_of_two(rounded));
+    kw_expr r = kw_fma(n, kw_like(x, -sign * LN2_LOW), kw_fma(n, kw_like(x, -sign * LN2_HIGH), x));
+    out_factors[0] = polynomial(r, signed_series, KW_COUNT(series), 2);
+    out_factors[1] = power_of_two(rounded);
+}
+
+static kw_expr inline_exp(kw_expr x)
+{
+    kw_expr factors[2];
+    exp_factors(x, 1, factors);
+    return kw_mul(factors[0], factors[1]);
+}
+
+static kw_expr inline_sigmoid(kw_expr x)
+{
+    kw_expr factors[2], one = kw_like(x, 1);
+    exp_factors(x, -1, factors);
+    return kw_div(one, kw_fma(factors[0], factors[1], one));
 }
 
 static kw_expr inline_log(kw_expr x)
@@ -117,11 +137,9 @@ static kw_expr inline_gelu(kw_expr x)
 
 kw_expr kw_expand_function(kw_expr e, bool inlines)
 {
-    static kw_expr (*const inline_forms[KW_SCALAR_OP_COUNT])(kw_expr) = {[KW_X_EXP] = inline_exp,
-                                                                         [KW_X_LOG] = inline_log,
-                                                                         [KW_X_TANH] = inline_tanh,
-                                                                         [KW_X_ERF] = inline_erf,
-                                                                         [KW_X_GELU] = inline_gelu};
+    static kw_expr (*const inline_forms[KW_SCALAR_OP_COUNT])(kw_expr) = {
+        [KW_X_EXP] = inline_exp, [KW_X_LOG] = inline_log,         [KW_X_TANH] = inline_tanh,
+        [KW_X_ERF] = inline_erf, [KW_X_SIGMOID] = inline_sigmoid, [KW_X_GELU] = inline_gelu};
     kw_expr x = e->args[0], one = kw_like(x, 1);
     if (inlines && e->type == KW_F32 && inline_forms[e->op])
         return inline_forms[e->op](x);

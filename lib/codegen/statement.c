@@ -96,10 +96,15 @@ static void emit_writes(kw_emitter *emitter, const kw_statement *statement)
     bool waits = reads_what_it_writes(emitter, statement), touches_memory = false;
     LLVMValueRef *values = KW_ARRAY(emitter->arena, LLVMValueRef, count);
     kw_address *addresses = KW_ARRAY(emitter->arena, kw_address, count);
+    kw_expr *sources = KW_ARRAY(emitter->arena, kw_expr, count);
+    for (int i = 0; i < count; i++)
+        sources[i] = statement->writes.items[i].value;
     for (int i = 0; i < count; i++) {
         const kw_write *write = &statement->writes.items[i];
+        if (statement->in_step > 1 && i % statement->in_step == 0)
+            kw_emit_in_step(emitter, sources + i, (int)kw_min64(statement->in_step, count - i));
         int lanes = (int)kw_max64(write->target->lanes, write->value->lanes);
-        values[i] = kw_emit_as(emitter, write->value, KW_I64, lanes);
+        values[i] = kw_emit_as(emitter, sources[i], KW_I64, lanes);
         if (write->target->op == KW_X_LOAD)
             addresses[i] = kw_emit_address(emitter, write->target, lanes);
         for (; stored <= i && (!waits || i == count - 1); stored++) {

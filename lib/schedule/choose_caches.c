@@ -17,7 +17,7 @@ static int choose_vectors(const kw_scheduler *scheduler, const kw_stage *stage,
         return 1;
     int64_t width = kw_ceil_div(stage->dims[p->lane_dim].extent->high, p->lanes);
     if (!stage->accumulator_count)
-        return p->epilogue < 4 ? (int)kw_max64(kw_min64(width, MOST_VECTORS), 1) : 1;
+        return p->epilogue < 20 ? (int)kw_max64(kw_min64(width, MOST_VECTORS), 1) : 1;
     if (stage->dims[p->lane_dim].kind == KW_REDUCTION)
         return (int)kw_floor_power(
             kw_min64(width / 2, stage->accumulator_count > 1 ? 1 : MOST_VECTORS));

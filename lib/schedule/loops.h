@@ -43,6 +43,7 @@ typedef struct kw_statement {
     kw_statement_kind kind;
     kw_expr variable, value;
     KW_VEC(kw_write) writes;
+    int in_step; /* how many of them are best computed side by side; 0 for one at a time */
     kw_block body;
 } kw_statement;
 

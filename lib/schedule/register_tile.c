@@ -2,9 +2,18 @@
  * reductions and elementwise work; equal loads are shared because expressions are interned. */
 #include "schedule/nest.h"
 
+#include <stdlib.h>
+
 /* An epilogue that would be longer than this is written once, in a loop. */
 enum {
     LONGEST_UNROLLED_EPILOGUE = 200
+};
+
+/* Copies of a long epilogue that are computed side by side: enough to keep the arithmetic units
+ * busy, and few enough for the registers. */
+enum {
+    USUAL_IN_STEP = 4,
+    MOST_IN_STEP = 7
 };
 
 /* One copy of the body: where it is, and whether it is inside the stage. */
@@ -281,9 +290,10 @@ static void write_stores(const kw_nest *nest, kw_statement *statement, kw_expr c
     }
 }
 
-/* Parks the results in private memory, and finishes `inner` copies on each trip of a loop. */
-static void write_stores_in_loop(const kw_nest *nest, const kw_expr *results, int inner,
-                                 kw_expr has_results)
+/* Parks the results in private memory, and finishes `inner` copies on each trip of a loop. Returns
+ * the statement that does so. */
+static kw_statement *write_stores_in_loop(const kw_nest *nest, const kw_expr *results, int inner,
+                                          kw_expr has_results)
 {
     kw_writer *writer = nest->writer;
     kw_pool *pool = nest->stage->pool;
@@ -308,24 +318,39 @@ static void write_stores_in_loop(const kw_nest *nest, const kw_expr *results, in
         write_stores(nest, finish, copy, &result, has_results);
     }
     kw_close(writer, place);
+    return finish;
+}
+
+/* The copies that one trip of an epilogue's loop finishes. Whole rows keep the addresses simple. */
+static int copies_per_trip(const kw_nest *nest)
+{
+    int row =
+        nest->parallel_count ? nest->spans[nest->copy_order[nest->parallel_count - 1]].count : 1;
+    row = row > USUAL_IN_STEP ? 1 : row;
+    int best = row;
+    for (int count = row; count <= MOST_IN_STEP && kw_has_long_epilogue(nest->stage);
+         count += row) {
+        if (nest->copies % count == 0 && abs(count - USUAL_IN_STEP) <= abs(best - USUAL_IN_STEP))
+            best = count;
+    }
+    return best;
 }
 
 static void write_epilogue(const kw_nest *nest, const kw_expr *results, kw_expr has_results)
 {
     const kw_stage *stage = nest->stage;
-    int cost = 0, inner = nest->parallel_count
-                              ? nest->spans[nest->copy_order[nest->parallel_count - 1]].count
-                              : 1;
+    bool is_alone = !nest->writer->scheduler->machine->local_bytes;
+    int cost = 0, inner = copies_per_trip(nest);
     KW_EACH (store, stage->stores)
         cost += 1 + kw_expr_cost(store->value);
-    inner = inner > 4 ? 1 : inner;
+    int in_step = is_alone && kw_has_long_epilogue(stage) ? inner * stage->stores.count : 0;
     if (stage->accumulator_count == 1 && nest->copies > inner &&
-        cost * nest->copies > LONGEST_UNROLLED_EPILOGUE &&
-        !nest->writer->scheduler->machine->local_bytes) {
-        write_stores_in_loop(nest, results, inner, has_results);
+        cost * nest->copies > LONGEST_UNROLLED_EPILOGUE && is_alone) {
+        write_stores_in_loop(nest, results, inner, has_results)->in_step = in_step;
         return;
     }
     kw_statement *finish = kw_write_statement(nest->writer, KW_WRITE, NULL);
+    finish->in_step = in_step;
     for (int copy = 0; copy < nest->copies; copy++)
         write_stores(nest, finish, index_of(nest, copy),
                      results + (ptrdiff_t)copy * stage->accumulator_count, has_results);

@@ -65,6 +65,14 @@ int kw_vector_lanes(const kw_machine *machine, const kw_stage *stage)
     return (int)kw_max64(machine->vector_bytes / bytes, 1);
 }
 
+bool kw_has_long_epilogue(const kw_stage *stage)
+{
+    int cost = 0;
+    KW_EACH (store, stage->stores)
+        cost += kw_expr_cost(store->value);
+    return cost >= kw_scalar_ops[KW_X_EXP].cost && kw_stage_unrolled_copies(stage) == 1;
+}
+
 double kw_access_cost(const kw_access *access, const kw_stage *stage, int lane_dim, int lanes)
 {
     int64_t stride = lane_dim < 0 ? 0 : kw_access_stride(access, stage, lane_dim);

@@ -88,6 +88,9 @@ int kw_choose_lane_dim(const kw_scheduler *scheduler, const kw_kernel *kernel,
 /* The lanes of the machine's vectors, for the widest type that a stage computes in. */
 int kw_vector_lanes(const kw_machine *machine, const kw_stage *stage);
 
+/* Whether its results go through an elementary function, or as much other arithmetic. */
+bool kw_has_long_epilogue(const kw_stage *stage);
+
 /* What an access costs per vector, in plain loads. */
 double kw_access_cost(const kw_access *access, const kw_stage *stage, int lane_dim, int lanes);
 
