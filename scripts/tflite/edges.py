@@ -47,7 +47,10 @@ def add_cases(m: Model, is_constant: bool) -> list[Array]:
     halves = data([1, 3, 5, -1, -3, 1000, -1000])
     check([2, 3, 4, 0, -1, 127, -128], "QUANTIZE", [halves], m.tensor("int8", (), (2, 1)))
 
-    operands = [data([[[[12], [14]]]], "int8", (1, 10)), data(np.ones((1, 1, 3, 1)), "int8", (1, 0))]
+    operands = [
+        data([[[[12], [14]]]], "int8", (1, 10)),
+        data(np.ones((1, 1, 3, 1)), "int8", (1, 0)),
+    ]
     check([[[[6], [6]]]], "CONV_2D", operands, m.tensor("int8", (), (1, 0)), "Conv2D", **unit)
 
     quotient = m.add("DIV", [data([0, 1]), data([0, 0])], inner=True)
@@ -61,7 +64,7 @@ def add_cases(m: Model, is_constant: bool) -> list[Array]:
         "GELU": [0, 0, 0, 90, 1000],
         "EXP": [0, 0, 1, INF, INF],
     }.items():
-        check(values * 7, name, [large])
+        check(np.tile(np.array(values), 7), name, [large])
 
     # 1/0.1 rounds to 10 in f32, but the exact quotient is less.
     check([9, -10], "FLOOR_DIV", [data([1, -1]), data(0.1)])
@@ -76,11 +79,12 @@ def add_cases(m: Model, is_constant: bool) -> list[Array]:
 def write(folder: Path) -> None:
     m = Model(0)
     expected = add_cases(m, is_constant=True) + add_cases(m, is_constant=False)
+    square = np.array([[1, 2], [3, 4]], np.float32)
     for rows in ([[10, 20]], [[10, 20], [30, 40]]):
         x = m.given(np.array(rows, np.float32))
         m.entry(x).shape, m.entry(x).shapeSignature = [1, 2], [-1, 2]
-        m.add("ADD", [m.constant(np.float32([[1, 2], [3, 4]])), x])
-        expected.append(np.float32([[1, 2], [3, 4]]) + np.float32(rows))
+        m.add("ADD", [m.constant(square), x])
+        expected.append(square + m.inputs[-1])
     m.pack_inputs()
     m.pack_outputs()
     lists: dict[str, list[Array]] = {}

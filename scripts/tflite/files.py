@@ -33,7 +33,7 @@ def container() -> bytes:
     m.entry(a).shapeSignature = [-1]
     sign(m, "subtract", {"less": b, "more": a}, {"difference": m.add("SUB", [a, b])})
     m.begin_subgraph()
-    weights, x = np.float32([10, 20]), m.parameter("float32", [2])
+    weights, x = np.array([10, 20], np.float32), m.parameter("float32", [2])
     sign(m, "scale", {"x": x}, {"scaled": m.add("MUL", [x, m.constant(weights)])})
     buffer = m.proto.buffers[-1]
     buffer.data, buffer.offset, buffer.size = None, 1024, weights.nbytes
@@ -72,14 +72,24 @@ def faults() -> bytes:
     layer("short buffer")[0].shape = [2, 4]
     layer("buffer number")[0].buffer = 999
     layer("no value")[0].buffer = 0
-    m.add("STABLEHLO_COMPOSITE", [m.parameter("int8", [1])], None, "StableHLOComposite", decompositionSubgraphIndex=len(m.proto.subgraphs) - 1)
+    m.add(
+        "STABLEHLO_COMPOSITE",
+        [m.parameter("int8", [1])],
+        None,
+        "StableHLOComposite",
+        decompositionSubgraphIndex=len(m.proto.subgraphs) - 1,
+    )
     sign(m, "recursion", {}, {})
     m.begin_subgraph()
     x = m.add("LSH_PROJECTION", [m.parameter("float32", [2])])
     m.add("CUSTOM", [m.add("NEG", [x])])
     m.proto.operatorCodes[-1].customCode = "Mystery"
     m.add("NEG", [m.parameter("string", [1])])
+    inner = len(m.proto.subgraphs)
+    m.add("WHILE", [x], None, "While", condSubgraphIndex=inner, bodySubgraphIndex=inner)
     sign(m, "unsupported", {}, {})
+    m.begin_subgraph()
+    m.add("MULTINOMIAL", [m.parameter("float32", [2])])
     return m.content()
 
 

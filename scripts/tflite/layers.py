@@ -34,6 +34,8 @@ def bias(m: Model, x: Tensor, w: Tensor, count: int) -> Tensor:
 def linear(m: Model, kind: str) -> None:
     t = FLOAT if kind == HYBRID else kind
     x = m.input(t, *IMAGE)
+    operands: list[Any]
+    fields: dict[str, Any]
 
     def layer(name: str, options: str, w: Tensor, count: int, **fields: Any) -> None:
         m.add(name, [x, w, bias(m, x, w, count)], m.result(t, 8), options, **fields)
@@ -52,6 +54,13 @@ def linear(m: Model, kind: str) -> None:
         fields["fusedActivationFunction"] = m.pick(0, 1, 3)
         layer("FULLY_CONNECTED", "FullyConnected", w, 3, **fields)
     m.add("FULLY_CONNECTED", [x, weights(m, kind, [2, 24]), None], m.result(t, 8), "FullyConnected")
+    if kind == INT16:
+        # A 32-bit bias selects a 32-bit sum, which is rescaled as an 8-bit one is.
+        narrow = m.constant(m.values(INT32, [3]) * 1000)
+        operands = [x, weights(m, kind, [3, 1, 2, 4], 0), narrow]
+        m.add("CONV_2D", operands, m.result(t, 8), "Conv2D", quantizedBiasType=2, **window(m))
+        operands = [x, weights(m, kind, [3, 8]), narrow]
+        m.add("FULLY_CONNECTED", operands, m.result(t, 8), "FullyConnected", quantizedBiasType=2)
     small = m.input(t, 1, 3, 4, 2)
     for padding in (0, 1):
         w, stride = weights(m, kind, [2, 3, 4, 2], 0), m.pick(1, 2, 3)
@@ -60,11 +69,9 @@ def linear(m: Model, kind: str) -> None:
         operands = [size, w, small, bias(m, small, w, 2)]
         m.add("TRANSPOSE_CONV", operands, m.result(t, 8), "TransposeConv", **fields)
     for left, right in ((False, False), (True, True)) if kind != UINT8 else ():
-        shape = [3, 3] if left else [2, 3]
-        other = weights(m, kind, shape) if kind == HYBRID else m.input(t, 2, 1, *shape)
+        shape = [3, 4] if left else [2, 1, 2, 3]
+        other = weights(m, kind, shape[-2:]) if kind == HYBRID else m.input(t, *shape)
         fields = {"adjX": left, "adjY": right, "asymmetricQuantizeInputs": m.pick(False, True)}
-        if left:
-            other = weights(m, kind, [3, 4]) if kind == HYBRID else m.input(t, 3, 4)
         m.add("BATCH_MATMUL", [small, other], m.result(t, 16), "BatchMatMul", **fields)
     if kind == FLOAT:
         x = m.input(t, 1, 3, 4, 3, 2)
@@ -143,7 +150,14 @@ def lstm(m: Model, kind: str) -> None:
             operands.append(coefficients if full else None)
         if name:
             name = "UNIDIRECTIONAL_SEQUENCE_LSTM"
-            m.add(name, operands, m.like(states[0]), "UnidirectionalSequenceLSTM", timeMajor=full, **fields)
+            m.add(
+                name,
+                operands,
+                m.like(states[0]),
+                "UnidirectionalSequenceLSTM",
+                timeMajor=full,
+                **fields,
+            )
         else:
             m.add("LSTM", operands, m.like(states[0]), "LSTM", **fields)
         if kind == INT8:
@@ -198,7 +212,10 @@ def control(m: Model, t: str) -> None:
         m.end_subgraph(m.add(name, [m.parameter(t, [12])]))
     for bound in (2, 4):
         condition = m.add("LESS", [limit, bound], m.tensor("bool"))
-        fields: dict[str, Any] = {"thenSubgraphIndex": branches[0], "elseSubgraphIndex": branches[1]}
+        fields: dict[str, Any] = {
+            "thenSubgraphIndex": branches[0],
+            "elseSubgraphIndex": branches[1],
+        }
         m.add("IF", [condition, x], m.like(x), "If", **fields)
 
     def carried() -> list[Tensor]:
@@ -212,7 +229,11 @@ def control(m: Model, t: str) -> None:
     grown = m.add("CONCATENATION", parts, options="Concatenation")
     m.end_subgraph(m.add("ADD", [trip, 1], options="Add"), end, grown)
     m.add("WHILE", [0, limit, x], [m.tensor(INT32), m.tensor(INT32), m.like(x)], "While", **fields)
-    fields = {"name": "negate", "decompositionSubgraphIndex": branches[1], "compositeAttributes": [0]}
+    fields = {
+        "name": "negate",
+        "decompositionSubgraphIndex": branches[1],
+        "compositeAttributes": [0],
+    }
     m.add("STABLEHLO_COMPOSITE", [x], options="StableHLOComposite", **fields)
 
 
@@ -232,6 +253,22 @@ def symbolic(m: Model, t: str) -> None:
     rows = m.add("RESHAPE", [y, m.add("PACK", [batch, -1, 4], options="Pack", valuesCount=3)])
     operands = [rows, weights(m, t, [2, 4]), None]
     m.add("FULLY_CONNECTED", operands, m.result(t), "FullyConnected", keepNumDims=True)
+    steps = m.given(m.values(t, [2, 5, 4]), m.scales(t))
+    m.entry(steps).shape, m.entry(steps).shapeSignature = [2, 1, 4], [-1, -1, 4]
+    if t == FLOAT:
+        operands = [steps, *lstm_weights(m, t, steps, False), *lstm_states(m, t, False)]
+        fields = {"fusedActivationFunction": 4}
+        m.add(
+            "UNIDIRECTIONAL_SEQUENCE_LSTM", operands, None, "UnidirectionalSequenceLSTM", **fields
+        )
+    m.add(
+        "STRIDED_SLICE",
+        [steps, [0, -1], [0, 0], [1, 1]],
+        options="StridedSlice",
+        beginMask=1,
+        endMask=1,
+        shrinkAxisMask=2,
+    )
     count = m.given(np.array(4, np.int32))
     m.add("RANGE", [1, count, 1], m.tensor(INT32))
     m.add("RESHAPE", [y, m.add("PACK", [count, -1], options="Pack", valuesCount=2)])

@@ -62,7 +62,7 @@ class Model:
         zero_point = int(self.random.integers(-40, 40)) + 128 * (dtype == "uint8")
         return (scale / 128, zero_point) if dtype.endswith("int8") else None
 
-    def values(self, dtype: str, shape: Sequence[int], low: float | None = None) -> Array:
+    def values(self, dtype: str, shape: Sequence[int], low: int | None = None) -> Array:
         if dtype.startswith("float"):
             return self.random.uniform(-4 if low is None else low, 4, shape).astype(dtype)
         if dtype == "bool":
@@ -170,7 +170,8 @@ class Model:
 
     def run(self) -> list[Array]:
         interpreter = Interpreter(
-            model_content=self.content(), experimental_op_resolver_type=OpResolverType[self.resolver]
+            model_content=self.content(),
+            experimental_op_resolver_type=OpResolverType[self.resolver],
         )
         for index, value in zip(self.graph.inputs, self.inputs, strict=True):
             interpreter.resize_tensor_input(index, value.shape)
@@ -201,7 +202,11 @@ class Model:
 
     def pack_outputs(self) -> None:
         """Joins the outputs into one list per type, and a last one of all their sizes."""
-        names = {number: name.lower() for name, number in vars(schema.TensorType).items() if name.isupper()}
+        names = {
+            number: name.lower()
+            for name, number in vars(schema.TensorType).items()
+            if name.isupper()
+        }
         indices, self.graph.outputs = self.graph.outputs, []
         lists: dict[str, list[Tensor]] = {}
         sizes = []

@@ -65,13 +65,19 @@ def arithmetic(m: Model, t: str) -> None:
     for name in ("Add", "Sub", "Mul"):
         for other in (b, row):
             activation = m.pick(0, 0, 1, 2, 3)
-            m.add(name.upper(), [a, other], m.result(t, 8), name, fusedActivationFunction=activation)
+            m.add(
+                name.upper(), [a, other], m.result(t, 8), name, fusedActivationFunction=activation
+            )
     same = m.constant(m.values(t, [12]), a.scales)
     for name in ("MAXIMUM", "MINIMUM"):
         m.add(name, [a, same])
     condition = m.input("bool", 3, 12)
     m.add("SELECT_V2", [condition, a, same], m.like(a))
-    m.add("SELECT", [m.constant(np.array([True, False, True])), a, m.add("REVERSE_V2", [a, [1]])], m.like(a))
+    m.add(
+        "SELECT",
+        [m.constant(np.array([True, False, True])), a, m.add("REVERSE_V2", [a, [1]])],
+        m.like(a),
+    )
     if t == INT16:
         coarse, fine = (m.constant(m.values(t, [3, 12]), (2.0**p, 0)) for p in (-12, -15))
         for name in ("Add", "Sub"):
@@ -177,7 +183,9 @@ def movement(m: Model, t: str) -> None:
     value = m.constant(m.values(t, []), x.scales)
     margins = [[0, 1], [2, 0], [1, 2]]
     m.add("RESHAPE", [x], options="Reshape", newShape=[4, -1])
-    m.add("SQUEEZE", [m.add("EXPAND_DIMS", [x, -2])], options="Squeeze", squeezeDims=m.pick([], [2]))
+    m.add(
+        "SQUEEZE", [m.add("EXPAND_DIMS", [x, -2])], options="Squeeze", squeezeDims=m.pick([], [2])
+    )
     m.add("TRANSPOSE", [x, m.random.permutation(3)])
     m.add("REVERSE_V2", [x, [m.pick(0, 1, -1)]])
     other = m.input(t, 2, 3, 4, variant=1) if t == UINT8 else x
@@ -187,6 +195,7 @@ def movement(m: Model, t: str) -> None:
     m.add("SPLIT", [2, x], [m.like(x), m.like(x)], "Split", numSplits=2)
     m.add("SPLIT_V", [x, [-1, 1], 1], [m.like(x), m.like(x)], "SplitV", numSplits=2)
     m.add("SLICE", [x, [1, 0, 1], [1, -1, 2]])
+    masks: dict[str, Any]
     for masks in ({}, {"shrinkAxisMask": 1}, {"ellipsisMask": 1, "newAxisMask": 4}):
         masks |= {"beginMask": m.pick(0, 2, 4), "endMask": m.pick(0, 2, 6)}
         step = m.pick(1, 2, -1, -2)
@@ -236,7 +245,12 @@ def indexing(m: Model, t: str) -> None:
         m.add("EMBEDDING_LOOKUP", [pair, m.input(t, 3, 12)], m.like(x))
     on, off = (m.constant(m.values(t, []), x.scales) for _ in range(2))
     m.add("ONE_HOT", [ids, 3, on, off], m.like(x), "OneHot", axis=m.pick(-1, 0, 1))
-    m.add("SPARSE_TO_DENSE", [ids, [2, 3], m.constant(m.values(t, [2]), x.scales), off], m.like(x), "SparseToDense")
+    m.add(
+        "SPARSE_TO_DENSE",
+        [ids, [2, 3], m.constant(m.values(t, [2]), x.scales), off],
+        m.like(x),
+        "SparseToDense",
+    )
     m.add("SCATTER_ND", [[[3], [m.pick(0, 3)]], x, [4, 3, 4]], m.like(x))
     if t != UINT8:
         update = m.constant(m.values(t, [2, 5]), x.scales)
@@ -267,6 +281,11 @@ def unlisted(m: Model, _: str) -> None:
         for name in ("REAL", "IMAG", "COMPLEX_ABS"):
             m.add(name, [spectrum], m.tensor(FLOAT))
     m.add("CEIL", [x])
-    m.add("ROUND", [m.add("MUL", [x, m.constant(np.float32([4]))], options="Mul")])
+    m.add("ROUND", [m.add("MUL", [x, m.constant(np.array([4], FLOAT))], options="Mul")])
     fields: dict[str, Any] = {"radius": m.pick(1, 2, 9), "bias": 2.0, "alpha": 0.3, "beta": 0.75}
-    m.add("LOCAL_RESPONSE_NORMALIZATION", [m.input(FLOAT, *IMAGE)], options="LocalResponseNormalization", **fields)
+    m.add(
+        "LOCAL_RESPONSE_NORMALIZATION",
+        [m.input(FLOAT, *IMAGE)],
+        options="LocalResponseNormalization",
+        **fields,
+    )

@@ -42,13 +42,17 @@ typedef struct kw_tfl_operator {
     int variant;
 } kw_tfl_operator;
 
+/* Finds what is unsupported in the subgraphs, if it has any, of an operator that is not built. */
+void kw_tfl_survey(kw_tfl_node *n, const kw_tfl_operator *row);
+
 /* Each family's table ends with a row of zeros, and the list of them with NULL. */
 #define KW_TFL_FAMILIES(X)                                                                         \
     X(activation)                                                                                  \
     X(arithmetic)                                                                                  \
     X(control)                                                                                     \
-    X(convert) X(indexing) X(lstm) X(recurrent) X(resize) X(linear) X(movement) X(pool)            \
-        X(reduction) X(shape) X(softmax)
+    X(convert)                                                                                     \
+    X(indexing) X(lstm) X(recurrent) X(resize) X(linear) X(movement) X(pool) X(reduction) X(shape) \
+        X(softmax)
 
 #define X(family) extern const kw_tfl_operator kw_tfl_##family##_operators[];
 KW_TFL_FAMILIES(X)

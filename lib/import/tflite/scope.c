@@ -200,7 +200,9 @@ static bool import_operator(kw_tfl_scope *scope, int number)
         else
             n.result[i]->value = n.out[i];
     }
-    return kw_tfl_absorb_refusal(scope->model, name);
+    if (kw_tfl_absorb_refusal(scope->model, name) && row && !n.out[0])
+        kw_tfl_survey(&n, row);
+    return !kw_graph_failed(graph);
 }
 
 bool kw_tfl_import_operators(kw_tfl_scope *scope)

@@ -92,6 +92,7 @@ Test(files, all_that_is_unsupported_is_listed_at_once)
 {
     expect_error("unsupported", KW_UNSUPPORTED, "\n  LSH_PROJECTION: ");
     expect_error("unsupported", KW_UNSUPPORTED, "\n  custom.Mystery: ");
+    expect_error("unsupported", KW_UNSUPPORTED, "\n  MULTINOMIAL: ");
     expect_error("unsupported", KW_UNSUPPORTED, "has the type STRING");
 }
 

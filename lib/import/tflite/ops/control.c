@@ -127,6 +127,21 @@ static void loop(kw_tfl_node *n)
         n->out[k] = is_invariant[k] ? n->in[k] : node->results.items[carried++];
 }
 
+void kw_tfl_survey(kw_tfl_node *n, const kw_tfl_operator *row)
+{
+    if (row->build != branch && row->build != loop && row->build != composite)
+        return;
+    for (int field = row->build == composite; field < 2; field++) {
+        kw_tfl_scope *scope =
+            kw_tfl_open(n->scope->model, kw_graph_region(n->graph), kw_tfl_int(n, field));
+        if (!scope || scope->model->is_counted[scope->number])
+            continue;
+        for (int i = 0; i < scope->inputs.count; i++)
+            kw_tfl_refuse_tensor(scope, kw_flat_at(scope->inputs, i).i);
+        kw_tfl_import_operators(scope);
+    }
+}
+
 const kw_tfl_operator kw_tfl_control_operators[] = {
     {"IF", "Ba*", branch, 0},
     {"STABLEHLO_COMPOSITE", "a*", composite, 0},
