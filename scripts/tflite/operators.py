@@ -195,9 +195,8 @@ def movement(m: Model, t: str) -> None:
     m.add("SPLIT", [2, x], [m.like(x), m.like(x)], "Split", numSplits=2)
     m.add("SPLIT_V", [x, [-1, 1], 1], [m.like(x), m.like(x)], "SplitV", numSplits=2)
     m.add("SLICE", [x, [1, 0, 1], [1, -1, 2]])
-    masks: dict[str, Any]
-    for masks in ({}, {"shrinkAxisMask": 1}, {"ellipsisMask": 1, "newAxisMask": 4}):
-        masks |= {"beginMask": m.pick(0, 2, 4), "endMask": m.pick(0, 2, 6)}
+    for kinds in ({}, {"shrinkAxisMask": 1}, {"ellipsisMask": 1, "newAxisMask": 4}):
+        masks: dict[str, Any] = kinds | {"beginMask": m.pick(0, 2, 4), "endMask": m.pick(0, 2, 6)}
         step = m.pick(1, 2, -1, -2)
         begin, end = [-1, m.pick(-9, 0, 1)], [2, m.pick(-1, 3, 9)]
         begin[1], end[1] = (begin[1], end[1])[:: np.sign(step)]

@@ -51,8 +51,16 @@ void kw_tfl_survey(kw_tfl_node *n, const kw_tfl_operator *row);
     X(arithmetic)                                                                                  \
     X(control)                                                                                     \
     X(convert)                                                                                     \
-    X(indexing) X(lstm) X(recurrent) X(resize) X(linear) X(movement) X(pool) X(reduction) X(shape) \
-        X(softmax)
+    X(indexing)                                                                                    \
+    X(linear)                                                                                      \
+    X(lstm)                                                                                        \
+    X(movement)                                                                                    \
+    X(pool)                                                                                        \
+    X(recurrent)                                                                                   \
+    X(reduction)                                                                                   \
+    X(resize)                                                                                      \
+    X(shape)                                                                                       \
+    X(softmax)
 
 #define X(family) extern const kw_tfl_operator kw_tfl_##family##_operators[];
 KW_TFL_FAMILIES(X)

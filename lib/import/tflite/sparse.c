@@ -31,7 +31,7 @@ typedef struct expansion {
     int count;
     size_t width;
     kw_bytes values;
-    char *dense;
+    char *dense; /* NULL to check the indices only */
 } expansion;
 
 /* A union of lists: the number of its type, and in the next field a table that holds it. */
@@ -50,8 +50,9 @@ static bool expand(const expansion *e, int depth, int64_t number, int64_t offset
     if (depth == e->count) {
         if ((uint64_t)number >= e->values.size / e->width)
             return false;
-        memcpy(e->dense + (size_t)offset * e->width,
-               (const char *)e->values.data + (size_t)number * e->width, e->width);
+        if (e->dense)
+            memcpy(e->dense + (size_t)offset * e->width,
+                   (const char *)e->values.data + (size_t)number * e->width, e->width);
         return true;
     }
     const level *l = &e->levels[depth];
@@ -118,10 +119,13 @@ const void *kw_tfl_densify(kw_graph *graph, const kw_tfl_tensor *tensor, kw_flat
                             "is sparse, and exceeds the limit of 2^30 elements");
         return NULL;
     }
+    if (count && !(read_levels(&e, &tensor->type.shape, sparsity) && expand(&e, 0, 0, 0))) {
+        kw_tfl_tensor_fault(graph, tensor, KW_INVALID_MODEL,
+                            "has sparse indices that do not fit its shape or its values");
+        return NULL;
+    }
     e.dense = kw_alloc(graph->arena, (size_t)count, e.width);
-    if (!count || (read_levels(&e, &tensor->type.shape, sparsity) && expand(&e, 0, 0, 0)))
-        return e.dense;
-    kw_tfl_tensor_fault(graph, tensor, KW_INVALID_MODEL,
-                        "has sparse indices that do not fit its shape or its values");
-    return NULL;
+    if (count)
+        expand(&e, 0, 0, 0);
+    return e.dense;
 }
