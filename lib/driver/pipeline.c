@@ -27,6 +27,7 @@ static const struct {
     {"recognise", kw_recognise_reductions, OPTIMIZING},
     /* After `recognise`, whose patterns are of single operations. */
     {"join", kw_join_elementwise, OPTIMIZING},
+    {"attention", kw_recognise_attention, OPTIMIZING},
     {"winograd", kw_use_winograd, OPTIMIZING},
     {"scan", kw_spread_scans, OPTIMIZING},
 };

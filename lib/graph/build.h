@@ -126,6 +126,12 @@ kw_value *kw_graph_matmul(kw_graph *graph, kw_value *a, kw_value *b, kw_dtype ty
 kw_value *kw_graph_attention(kw_graph *graph, kw_value *q, kw_value *k, kw_value *v, kw_value *mask,
                              kw_expr scale, unsigned flags);
 
+/* The same for any scores. The `operands` q, k and v have one batch shape. `score` reads a product
+ * of q and k, in f32 or f64, as argument 0, and then the `others`, which broadcast to the scores.
+ */
+kw_value *kw_graph_attend(kw_graph *graph, kw_value *const *operands, kw_value *const *others,
+                          int count, kw_expr score, unsigned flags);
+
 /* Sequential operators. */
 
 /* Sorts `count` tensors of one shape together, stably. `less` reads the left elements as arguments

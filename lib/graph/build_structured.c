@@ -1,6 +1,8 @@
 /* Reductions, windows, contractions and sequential operators. */
 #include "graph/build.h"
 
+#include <math.h>
+
 kw_value *kw_graph_reduce(kw_graph *graph, kw_scalar_op op, kw_value *x, unsigned axes)
 {
     return kw_graph_add_value(graph, KW_OP_REDUCE, &x, 1,
@@ -109,17 +111,35 @@ kw_value *kw_graph_matmul(kw_graph *graph, kw_value *a, kw_value *b, kw_dtype ty
                             (row | (unsigned)column << 1) << (kw_rank(product) - 2));
 }
 
+kw_value *kw_graph_attend(kw_graph *graph, kw_value *const *operands, kw_value *const *others,
+                          int count, kw_expr score, unsigned flags)
+{
+    if (!operands[0] || !operands[1])
+        return NULL;
+    kw_shape scores = operands[0]->type.shape;
+    scores.dims[scores.rank - 1] = kw_extent(operands[1], scores.rank - 2);
+    kw_values inputs = {0};
+    for (int i = 0; i < 3 + count; i++)
+        KW_PUSH(graph->arena, inputs,
+                i < 3 ? operands[i] : kw_graph_broadcast(graph, others[i - 3], &scores));
+    return kw_graph_add_value(graph, KW_OP_ATTENTION, inputs.items, inputs.count,
+                              &(kw_attrs){.body = score, .flags = flags});
+}
+
 kw_value *kw_graph_attention(kw_graph *graph, kw_value *q, kw_value *k, kw_value *v, kw_value *mask,
                              kw_expr scale, unsigned flags)
 {
-    kw_value *operands[] = {q, k, v, mask};
+    kw_value *operands[] = {q, k, v};
     if (!share_batch(graph, operands, 3))
         return NULL;
-    kw_shape scores = operands[0]->type.shape;
-    scores.dims[scores.rank - 1] = kw_extent(k, kw_rank(k) - 2);
-    operands[3] = kw_graph_broadcast(graph, mask, &scores);
-    return kw_graph_add_value(graph, KW_OP_ATTENTION, operands, mask ? 4 : 3,
-                              &(kw_attrs){.body = scale, .flags = flags});
+    kw_dtype type = q->type.element == KW_F64 ? KW_F64 : KW_F32;
+    kw_expr score = kw_mul(kw_arg(graph->pool, type, 0), kw_cast(type, scale));
+    if (mask) {
+        kw_expr element = kw_value_arg(mask, 1);
+        score = element->type == KW_BOOL ? kw_select(element, score, kw_like(score, -INFINITY))
+                                         : kw_add(score, kw_cast(type, element));
+    }
+    return kw_graph_attend(graph, operands, &mask, mask != NULL, score, flags);
 }
 
 kw_node *kw_graph_sort(kw_graph *graph, kw_value *const *inputs, int count, int axis, kw_expr less)

@@ -39,7 +39,7 @@ typedef enum kw_op_class {
     X(POOL, pool, 1, 1, KW_REDUCING)                                                               \
     X(MATMUL, matmul, 2, 2, KW_CONTRACTION)                                                        \
     X(CONV, conv, 2, 2, KW_CONTRACTION)                                                            \
-    X(ATTENTION, attention, 3, 4, KW_CONTRACTION)                                                  \
+    X(ATTENTION, attention, 3, -1, KW_CONTRACTION)                                                 \
     X(SORT, sort, 1, -1, KW_OTHER)                                                                 \
     X(SCAN, scan, 1, 1, KW_OTHER)                                                                  \
     X(SCATTER, scatter, 2, -1, KW_OTHER)                                                           \
@@ -89,9 +89,10 @@ enum {
     KW_SOFTMAX_SAFE = 2,  /* a row of -inf gives zeros, not NaN */
     KW_NORMALIZE_RMS = 4, /* the mean is not subtracted */
     KW_ARGMAX_MIN = 8,
-    KW_ARGMAX_LAST = 16,       /* of equal values the last wins, not the first */
-    KW_ARGMAX_IGNORE_NAN = 32, /* otherwise NaN wins */
-    KW_ATTENTION_CAUSAL = 64   /* query i sees keys 0 to i */
+    KW_ARGMAX_LAST = 16,           /* of equal values the last wins, not the first */
+    KW_ARGMAX_IGNORE_NAN = 32,     /* otherwise NaN wins */
+    KW_ATTENTION_CAUSAL = 64,      /* query i sees keys 0 to i */
+    KW_ATTENTION_NAN_IS_ZERO = 128 /* a query whose weights would be NaN gives zeros */
 };
 
 typedef struct kw_graph kw_graph;

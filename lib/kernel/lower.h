@@ -29,8 +29,13 @@ void kw_lowering_store(const kw_lowering *lowering, kw_stage *stage, int slot,
 /* A new stage that is parallel over a slot's shape. */
 kw_stage *kw_lowering_map(kw_lowering *lowering, int slot, kw_expr *out_variables);
 
-/* Softmax from slot `from` to slot `to`. */
-void kw_lowering_softmax(kw_lowering *lowering, int from, int to, unsigned axes, unsigned flags);
+/* Slots for the parts of a softmax: each row's maximum, exp(x - maximum), and the inverse of each
+ * row's sum of those, which is 0 for a sum of 0; or with KW_SOFTMAX_LOG its logarithm. */
+typedef struct kw_softmax_parts {
+    int tops, powers, scales;
+} kw_softmax_parts;
+
+kw_softmax_parts kw_lowering_powers(kw_lowering *lowering, int from, unsigned axes, unsigned flags);
 
 void kw_lower_elements(kw_lowering *lowering);
 void kw_lower_map(kw_lowering *lowering);

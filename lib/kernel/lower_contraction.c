@@ -40,24 +40,27 @@ void kw_lower_attention(kw_lowering *lowering)
     int last = type.shape.rank - 1;
     type.element = kw_compute_type(type.element);
     type.shape.dims[last] = lowering->slots.items[1].shape.dims[last - 1];
-    int scores = kw_lowering_temporary(lowering, type),
-        weights = kw_lowering_temporary(lowering, type);
+    int scores = kw_lowering_temporary(lowering, type);
 
-    kw_expr at[KW_MAX_RANK];
-    kw_expr score =
-        kw_mul(multiply(lowering, 0, 1, scores, true, at), kw_cast(type.element, attrs->body));
-    kw_expr never = kw_like(score, -INFINITY);
-    if (result == 4) {
-        kw_expr mask = kw_lowering_load(lowering, 3, at);
-        score = mask->type == KW_BOOL ? kw_select(mask, score, never)
-                                      : kw_add(score, kw_cast(type.element, mask));
-    }
+    kw_expr at[KW_MAX_RANK], *args = KW_ARRAY(kw_pool_arena(lowering->pool), kw_expr, result);
+    args[0] = multiply(lowering, 0, 1, scores, true, at);
+    for (int i = 3; i < result; i++)
+        args[i - 2] = kw_lowering_load(lowering, i, at);
+    kw_expr score = kw_substitute(attrs->body, KW_X_ARG, args, result - 2);
     if (attrs->flags & KW_ATTENTION_CAUSAL)
-        score = kw_select(kw_le(at[last], at[last - 1]), score, never);
+        score = kw_select(kw_le(at[last], at[last - 1]), score, kw_like(score, -INFINITY));
     kw_lowering_store(lowering, KW_LAST(lowering->stages), scores, at, score);
-    kw_lowering_softmax(lowering, scores, weights, 1U << last, attrs->flags & KW_SOFTMAX_SAFE);
-    kw_expr sum = multiply(lowering, weights, 2, result, false, at);
-    kw_lowering_store(lowering, KW_LAST(lowering->stages), result, at, sum);
+
+    /* There are fewer results to divide by the sum than there are weights. */
+    kw_softmax_parts parts =
+        kw_lowering_powers(lowering, scores, 1U << last, attrs->flags & KW_SOFTMAX_SAFE);
+    kw_expr sum = multiply(lowering, parts.powers, 2, result, false, at), row[KW_MAX_RANK];
+    for (int d = 0; d <= last; d++)
+        row[d] = d < last ? at[d] : kw_like(at[d], 0);
+    kw_expr scale = kw_lowering_load(lowering, parts.scales, row), value = kw_mul(sum, scale);
+    if (attrs->flags & KW_ATTENTION_NAN_IS_ZERO)
+        value = kw_select(kw_is_nan(scale), kw_like(value, 0), value);
+    kw_lowering_store(lowering, KW_LAST(lowering->stages), result, at, value);
 }
 
 /* Returns the slot of the input with its padding, so that a window reads without a guard. */

@@ -83,35 +83,43 @@ void kw_lower_argmax(kw_lowering *lowering)
                       kw_select(kw_eq(best_at, nowhere), kw_like(best_at, 0), best_at));
 }
 
-void kw_lowering_softmax(kw_lowering *lowering, int from, int to, unsigned axes, unsigned flags)
+kw_softmax_parts kw_lowering_powers(kw_lowering *lowering, int from, unsigned axes, unsigned flags)
 {
+    kw_softmax_parts parts;
     reduction r = begin_reduction(lowering, from, axes);
-    kw_expr top = kw_stage_reduce(r.stage, KW_X_MAX, r.value), zero = kw_like(top, 0);
-    if (flags & KW_SOFTMAX_SAFE)
-        top = kw_select(kw_eq(top, kw_like(top, -INFINITY)), zero, top);
-    int tops = keep_per_row(lowering, &r, top);
+    /* This maximum skips NaN, which makes it one instruction. A NaN still reaches the sum. */
+    kw_expr top = kw_acc(lowering->pool, r.value->type, 0, 1),
+            next = kw_arg(lowering->pool, top->type, 0);
+    kw_expr zero = kw_like(top, 0), lowest = kw_like(top, -INFINITY);
+    kw_stage_accumulate(r.stage,
+                        (kw_accumulator){lowest, r.value, kw_select(kw_lt(top, next), next, top)});
+    parts.tops = keep_per_row(
+        lowering, &r, flags & KW_SOFTMAX_SAFE ? kw_select(kw_eq(top, lowest), zero, top) : top);
 
     r = begin_elementwise(lowering, from, axes);
-    kw_expr shifted = kw_sub(r.value, kw_lowering_load(lowering, tops, r.row));
-    int powers =
+    kw_expr shifted = kw_sub(r.value, kw_lowering_load(lowering, parts.tops, r.row));
+    parts.powers =
         kw_lowering_temporary(lowering, (kw_type){zero->type, lowering->slots.items[from].shape});
-    kw_lowering_store(lowering, r.stage, powers, r.element, kw_unary(KW_X_EXP, shifted));
+    kw_lowering_store(lowering, r.stage, parts.powers, r.element, kw_unary(KW_X_EXP, shifted));
 
-    r = begin_reduction(lowering, powers, axes);
+    r = begin_reduction(lowering, parts.powers, axes);
     kw_expr sum = kw_stage_reduce(r.stage, KW_X_ADD, r.value);
     kw_expr scale = flags & KW_SOFTMAX_LOG ? kw_unary(KW_X_LOG, sum) : kw_div(kw_like(sum, 1), sum);
-    int scales = keep_per_row(
-        lowering, &r, flags & KW_SOFTMAX_SAFE ? kw_select(kw_eq(sum, zero), zero, scale) : scale);
-
-    r = begin_elementwise(lowering, powers, axes);
-    scale = kw_lowering_load(lowering, scales, r.row);
-    kw_lowering_store(lowering, r.stage, to, r.element,
-                      flags & KW_SOFTMAX_LOG ? kw_sub(shifted, scale) : kw_mul(r.value, scale));
+    parts.scales = keep_per_row(lowering, &r, kw_select(kw_eq(sum, zero), zero, scale));
+    return parts;
 }
 
 void kw_lower_softmax(kw_lowering *lowering)
 {
-    kw_lowering_softmax(lowering, 0, 1, lowering->node->attrs.axes, lowering->node->attrs.flags);
+    const kw_attrs *attrs = &lowering->node->attrs;
+    bool is_log = attrs->flags & KW_SOFTMAX_LOG;
+    kw_softmax_parts parts = kw_lowering_powers(lowering, 0, attrs->axes, attrs->flags);
+    reduction r = begin_elementwise(lowering, is_log ? 0 : parts.powers, attrs->axes);
+    kw_expr scale = kw_lowering_load(lowering, parts.scales, r.row);
+    kw_lowering_store(
+        lowering, r.stage, 1, r.element,
+        is_log ? kw_sub(kw_sub(r.value, kw_lowering_load(lowering, parts.tops, r.row)), scale)
+               : kw_mul(r.value, scale));
 }
 
 /* The variance takes a second pass, since the mean of squares cancels badly. */

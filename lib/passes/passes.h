@@ -25,6 +25,9 @@ kw_pass kw_join_elementwise;
 /* Finds softmax and normalisation where an exporter spelled them out. */
 kw_pass kw_recognise_reductions;
 
+/* Finds attention there too, once elementwise nodes are joined. */
+kw_pass kw_recognise_attention;
+
 /* Rewrites 3x3 convolutions to fewer multiplications, where that is estimated to pay. */
 kw_pass kw_use_winograd;
 

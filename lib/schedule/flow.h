@@ -25,6 +25,8 @@ typedef struct kw_task {
     kw_ints reads;
     /* Its node updates a tensor in place, so the node's tasks keep their order and do not fuse. */
     bool is_rigid;
+    bool is_copy; /* of an operand of its node, which gains from fusion only if the cost model says
+                     so */
 } kw_task;
 
 typedef KW_VEC(kw_task *) kw_tasks;

@@ -93,8 +93,8 @@ static bool merges(void *state, int producer, int consumer)
     bool one_source = one_operator || (task->node && next && next->location &&
                                        task->node->location == next->location);
     double allowance = one_source ? OPERATOR_ALLOWANCE : FUSION_ALLOWANCE;
-    bool required =
-        one_operator && (task->node->attrs.is_kernel || task->node->op == KW_OP_ATTENTION);
+    bool required = one_operator && (task->node->attrs.is_kernel ||
+                                     (task->node->op == KW_OP_ATTENTION && !task->is_copy));
     bool gains = required || (g->scheduler.machine->local_bytes
                                   ? by_rows
                                   : cycles_of(g, &both) <

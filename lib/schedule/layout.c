@@ -10,7 +10,8 @@
 
 enum {
     WORTH_A_COPY = 8,
-    FEW_CHANNELS = 8
+    FEW_CHANNELS = 8,
+    CROWDING_STRIDE = 1024
 };
 
 static kw_exprs indices_of(const void *state, const kw_stage *stage)
@@ -157,6 +158,10 @@ static kw_task *copy_factor(kw_flow *flow, kw_task *task, kw_expr factor, int la
             kw_stage_add_dim(copy, KW_PARALLEL, stage->dims[d].extent);
         type.shape.dims[type.shape.rank++] = stage->dims[d].extent;
     }
+    /* Rows that are a large power of two apart would share a few sets of the cache. */
+    kw_expr *width = &type.shape.dims[type.shape.rank - 1];
+    if (kw_is(kw_modi(kw_muli(*width, kw_dtype_size(type.element)), CROWDING_STRIDE), 0))
+        *width = kw_addi(*width, KW_ALIGNMENT / kw_dtype_size(type.element));
     int tensor = kw_flow_add_tensor(flow, KW_BUFFER_ARENA, type);
     flow->tensors.items[tensor].has_layout = true;
     kw_stage_store(copy, tensor, to, copy->rank,
@@ -169,6 +174,7 @@ static kw_task *copy_factor(kw_flow *flow, kw_task *task, kw_expr factor, int la
     kw_flow_set_stage(flow, task, stage);
     kw_task *added = kw_flow_task(flow, copy, task);
     added->node = task->node;
+    added->is_copy = true;
     return added;
 }
 

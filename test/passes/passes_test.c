@@ -143,3 +143,29 @@ Test(fusion, equal_nodes_are_computed_once)
         products[i] = kw_graph_matmul(c->graph, x, x, KW_F32);
     expect_dispatches(c, BINARY(MAX, products[0], UNARY(NEG, products[1])), 1);
 }
+
+/* Heads are folded into the batch around the products, as PyTorch's decompositions do. One query is
+ * wholly masked. */
+Test(recognition, attention)
+{
+    for (int form = 0; form < FORMS; form++) {
+        kw_case *c = case_for(form);
+        kw_graph *g = c->graph;
+        kw_shape heads = kw_shape_of(g->pool, KW_SIZES(2, 3, 5, 7)),
+                 folded = kw_shape_of(g->pool, KW_SIZES(6, 5, 7));
+        kw_value *x = kw_graph_matmul(g, kw_case_input(c, KW_F32, KW_SIZES(6, 5, 9)),
+                                      kw_case_input(c, KW_F32, KW_SIZES(6, 9, 7)), KW_F32);
+        kw_value *mask = kw_case_input_of(
+            c, (kw_type){KW_BOOL, kw_shape_of(g->pool, KW_SIZES(5, 1))}, (bool[]){1, 1, 0, 1, 1});
+        x = BINARY(DIV, kw_graph_reshape(g, x, &heads), NUMBER(3));
+        if (form == VARIED)
+            x = kw_graph_select(g, mask, UNARY(TANH, x), NUMBER(-INFINITY));
+        x = kw_graph_softmax(g, x, form == DIFFERENT ? 4 : 8, 0);
+        if (form == VARIED)
+            x = kw_graph_select(g, kw_graph_map(g, &x, 1, kw_is_nan(kw_value_arg(x, 0))), NUMBER(0),
+                                x);
+        x = kw_graph_matmul(g, kw_graph_reshape(g, x, &folded),
+                            kw_case_input(c, KW_F32, KW_SIZES(6, 7, 4)), KW_F32);
+        cr_expect_eq(optimises_to(c, x, "attention"), form < DIFFERENT, "form %d", form);
+    }
+}
