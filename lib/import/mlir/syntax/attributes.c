@@ -169,9 +169,9 @@ static const kw_mlir_attribute *parse_other(kw_mlir_parser *p, kw_mlir_span name
     if (*start != '#' || kw_mlir_starts(p->at, p->end, "<"))
         body = trim(kw_mlir_skip_group(p));
     const char *end = p->at;
-    /* Outside brackets, a colon belongs to the operation. */
+    /* Outside brackets, a colon belongs to the operation, but for a global's parameter. */
     bool may_be_typed = *start == '#'
-                            ? p->brackets > 0
+                            ? p->brackets > 0 || strstr(other.name, ".parameter.named")
                             : !strcmp(other.name, "sparse") || !strcmp(other.name, "opaque");
     if (may_be_typed && kw_mlir_accept(p, ":")) {
         kw_mlir_parse_type(p);

@@ -65,11 +65,6 @@ void kw_torch_bind(kw_mlir_importer *m, const kw_mlir_value *value, kw_torch_val
     const kw_mlir_type *type = value->type;
     if (!strcmp(type->name, "torch.none"))
         content = (kw_torch_value){0};
-    if (content.kind == KW_TORCH_ABSENT && kw_mlir_is_shaped(type) &&
-        !kw_mlir_element_count(type)) {
-        content.kind = KW_TORCH_TENSOR;
-        content.tensor = kw_graph_constant(m->graph, kw_mlir_declared_type(m, type), NULL);
-    }
     if (!strcmp(type->name, "torch.number") && content.tensor) {
         if (kw_rank(content.tensor))
             kw_mlir_invalid(m, "a tensor stands for a number");
