@@ -320,6 +320,51 @@ def spectra() -> Calls:
     yield call("view_as_complex", CUBE)
 
 
+def composites() -> Calls:
+    yield from each("broadcast_tensors hstack", [noise(2, 1), X])
+    yield call("vstack", [ROW, X])
+    yield call("meshgrid.indexing", [ROW, noise(2)], indexing="xy")
+    yield from each("numpy_T diag trace count_nonzero aminmax erfc logit linalg_norm", X)
+    yield from each("hypot isclose fmax fmin isin.Tensor_Tensor cosine_similarity", X, X[:1])
+    yield call("xlogy.Tensor", INTS, ROW.abs() - 0.75)
+    yield call("channel_shuffle", noise(1, 6, 1), 2)
+    yield call("take_along_dim", X, PICKS[:1, :2], 1)
+    yield call("diff", X, 2, 1, noise(2, 1))
+    yield call("bucketize.Tensor", SPECIAL, torch.tensor([-0.5, 1.5]), right=True)
+    yield call("_weight_norm", X, noise(2, 1))
+    yield call("hann_window", 4)
+    yield call("hann_window.periodic", 5, False)
+    yield call("stft", noise(9), 4, 3, 3, ROW, True, None, True)
+    yield call("stft.center", noise(1, 5), 4, 4, None, None, True, "reflect", False, None, True)
+    yield from each("l1_loss mse_loss smooth_l1_loss", X, Y)
+    yield call("huber_loss", X, Y, 0, 2.0)
+    yield from each("kl_div binary_cross_entropy", X.abs() / 4, Y.abs() / 4)
+    yield call("binary_cross_entropy_with_logits", X, Y.abs() / 4, ROW, ROW.abs(), 2)
+    yield call("cross_entropy_loss", CUBE, PICKS[:, :2], ROW.abs(), 1, 0)
+    yield call("nll_loss_forward", X, torch.tensor([2, -100]), None, 2, -100)
+
+
+def sequences() -> Calls:
+    def parameters(gates: int, inputs: int, seed: int) -> list[Tensor]:
+        shapes = ((2 * gates, inputs), (2 * gates, 2), (2 * gates,), (2 * gates,))
+        return [noise(*shape, seed=seed + i) / 2 for i, shape in enumerate(shapes)]
+
+    state = noise(2, 2, 2)
+    both = parameters(4, 2, 0) + parameters(4, 2, 4)
+    yield call("lstm.input", CUBE, [state, -state], both, True, 1, 0.0, False, True, True)
+    stacked = parameters(3, 2, 0) + parameters(3, 2, 4)
+    yield call("gru.input", CUBE, noise(2, 3, 2), stacked, True, 2, 0.0, False, False, False)
+    plain = (parameters(1, 2, 0)[:2], False, 1, 0.0, False, False, True)
+    yield from each("rnn_tanh.input rnn_relu.input", CUBE, state[:1], *plain)
+    x, square, four = noise(2, 3, 4), noise(4, 4) / 4, noise(4)
+    attention = (4, 2, noise(12, 4) / 4, noise(12), square, four)
+    hidden = torch.tensor([[False, True, False], [False, False, True]])
+    yield call("_native_multi_head_attention", x, x, x, *attention, hidden, False, True, 1)
+    for first in (False, True):
+        rest = (first, first, 1e-3, four, -four, -four, four, square, four, -square, four)
+        yield call("_transformer_encoder_layer_fwd", x, *attention, *rest)
+
+
 def whole_shapes() -> Calls:
     for first, last in ((0, -1), (1, 2), (-2, -2)):
         yield call("flatten.using_ints", CUBE, first, last)
@@ -369,6 +414,7 @@ def whole_gradients() -> Calls:
     yield call("convolution_backward", gradient, x, weights, *options)
     yield backward(IMAGE, noise(2, 2, 3, 3), [1, 1], [1, 1], [1, 1], False, [0, 0], 1)
     yield backward(IMAGE, noise(2, 1, 2, 2), [2, 3], [0, 2], [2, 1], False, [0, 0], 2)
+    yield backward(IMAGE, noise(1, 2, 3, 1), [2, 2], [1, 0], [1, 1], False, [0, 0], 1, mask="100")
     yield backward(noise(2, 2, 3), CUBE, [2], [1], [1], True, [1], 2)
     yield backward(noise(2, 2, 3), CUBE, [1], [0], [3], True, [2], 1, mask="110")
     yield backward(VOLUME, noise(1, 1, 2, 2, 2), [2] * 3, [0] * 3, [1] * 3, False, [0], 1, mask="010")
@@ -417,5 +463,6 @@ FILES: dict[str, list[Group]] = {
     "elementwise": [unary, binary, promotion],
     "movement": [creation, movement, indexing],
     "layers": [reductions, layers, windows, spectra],
+    "composites": [composites, sequences],
     "whole": [whole_shapes, whole_pools, whole_transforms, whole_gradients, whole_attention],
 }

@@ -30,8 +30,8 @@ TYPES = {
 }
 NUMBERS = {bool: ("bool", torch.bool), int: ("int", torch.int64), float: ("float", torch.float64)}
 BITS = {2: torch.uint16, 4: torch.uint32, 8: torch.uint64}
-# Operators whose later results serve only PyTorch's own backward pass.
-FIRST_RESULT_ONLY = {"_embedding_bag", "_scaled_dot_product_flash_attention_for_cpu"}
+# Operators whose later results kwc does not compute.
+FIRST_RESULT_ONLY = {"_embedding_bag", "_native_multi_head_attention", "_scaled_dot_product_flash_attention_for_cpu"}
 SYMBOLIC = ["sym_size.int", "sym_numel", "sym_stride.int", "sym_storage_offset"]
 
 

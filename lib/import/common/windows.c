@@ -2,6 +2,10 @@
 
 #include "import/common/values.h"
 
+enum {
+    MAX_SEPARATE_PHASES = 4
+};
+
 static kw_expr span(const struct kw_window_axis *axis)
 {
     return kw_addi(kw_muli(kw_subi(axis->size, 1), axis->dilation), 1);
@@ -137,6 +141,56 @@ kw_value *kw_transposed_conv(kw_graph *graph, kw_value *x, kw_value *weights,
         kw_graph_conv(graph, x, phase_weights(graph, weights, window, &inner, groups, phases),
                       &inner, groups, type);
     return y ? kw_graph_tabulate(graph, &y, 1, &shape, kw_read(y, 0, at)) : NULL;
+}
+
+/* An axis whose phases differ in their numbers of taps, and are few; or -1. */
+static int uneven_axis(const kw_value *weights, const kw_window *window)
+{
+    for (int i = 0; i < window->rank; i++) {
+        const struct kw_window_axis *axis = &window->axes[i];
+        kw_expr size = kw_extent(weights, i + 1);
+        if (axis->dilation == 1 && axis->stride <= MAX_SEPARATE_PHASES && kw_is_const(size) &&
+            size->value.i % axis->stride)
+            return i;
+    }
+    return -1;
+}
+
+kw_value *kw_input_gradient(kw_graph *graph, kw_value *gradient, kw_value *weights,
+                            const kw_window *window, const kw_expr *sizes, int64_t groups,
+                            kw_dtype type)
+{
+    int i = weights ? uneven_axis(weights, window) : -1;
+    if (i < 0)
+        return kw_transposed_conv(graph, gradient, weights, window, sizes, groups, type);
+    struct kw_window_axis axis = window->axes[i];
+    kw_window dense = *window;
+    dense.axes[i].stride = 1;
+    dense.axes[i].before = kw_floordivi(axis.before, axis.stride);
+    kw_expr steps[KW_MAX_SPATIAL], at[KW_MAX_RANK];
+    memcpy(steps, sizes, (size_t)window->rank * sizeof *steps);
+    steps[i] = kw_sub(divide_up(kw_add(sizes[i], axis.before), axis.stride), dense.axes[i].before);
+    kw_value *phases[MAX_SEPARATE_PHASES];
+    int count = (int)kw_min64(axis.stride, kw_extent(weights, i + 1)->value.i);
+    for (int p = 0; p < count; p++) {
+        kw_shape shape = weights->type.shape;
+        shape.dims[i + 1] = divide_up(kw_subi(shape.dims[i + 1], p), axis.stride);
+        kw_shape_vars(&shape, at);
+        at[i + 1] = kw_addi(kw_muli(at[i + 1], axis.stride), p);
+        kw_value *taps = kw_graph_tabulate(graph, &weights, 1, &shape, kw_read(weights, 0, at));
+        phases[p] = kw_input_gradient(graph, gradient, taps, &dense, steps, groups, type);
+    }
+    kw_value *all = kw_graph_concat(graph, phases, count, i + 1);
+    if (!all)
+        return NULL;
+    kw_shape shape = all->type.shape;
+    shape.dims[i + 1] = sizes[i];
+    kw_shape_vars(&shape, at);
+    kw_expr position = kw_add(at[i + 1], axis.before), phase = kw_modi(position, axis.stride);
+    at[i + 1] = kw_add(kw_mul(phase, steps[i]),
+                       kw_sub(kw_floordivi(position, axis.stride), dense.axes[i].before));
+    return kw_graph_tabulate(graph, &all, 1, &shape,
+                             kw_guard_loads(kw_read(all, 0, at), kw_lti(phase, count)));
 }
 
 kw_value *kw_weight_gradient(kw_graph *graph, kw_value *x, kw_value *gradient,

@@ -28,6 +28,12 @@ kw_value *kw_transposed_conv(kw_graph *graph, kw_value *x, kw_value *weights,
 kw_value *kw_window_counts(kw_graph *graph, const kw_value *x, const kw_value *y,
                            const kw_window *window, const kw_window *counted);
 
+/* The gradient of kw_graph_conv's input, which is a kw_transposed_conv of its result's. Where the
+ * stride does not divide the window, each phase is a convolution with just its own taps. */
+kw_value *kw_input_gradient(kw_graph *graph, kw_value *gradient, kw_value *weights,
+                            const kw_window *window, const kw_expr *sizes, int64_t groups,
+                            kw_dtype type);
+
 /* The gradient of kw_graph_conv's weights, from its input and its result's gradient, which the
  * caller has checked against each other. Products are summed in `type`. */
 kw_value *kw_weight_gradient(kw_graph *graph, kw_value *x, kw_value *gradient,

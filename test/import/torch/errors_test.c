@@ -6,7 +6,8 @@
 #define T "!torch.vtensor<[2,3],f32>"
 #define I "!torch.int"
 #define L "!torch.list<int>"
-#define CALL(name, operands, types, result) "%0 = torch.aten." name " " operands " : " types " -> " result
+#define CALL(name, operands, types, result)                                                        \
+    "%0 = torch.aten." name " " operands " : " types " -> " result
 
 static const struct {
     const char *line;
@@ -47,7 +48,8 @@ Test(torch, faults_are_located_and_explained)
             "func.func @f(%%t: " T ", %%i: " I ", %%z: !torch.vtensor<[2],complex<f32>>) { "
             "%%none = torch.constant.none %%five = torch.constant.int 5 "
             "%%word = torch.constant.str \"fast\" "
-            "%%fives = torch.prim.ListConstruct %%five, %%five : (" I ", " I ") -> " L "\n%s\nreturn\n}\n"
+            "%%fives = torch.prim.ListConstruct %%five, %%five : (" I ", " I ") -> " L
+            "\n%s\nreturn\n}\n"
             "util.global private @outside = #flow.parameter.named<\"m\"::\"w\"> : tensor<2xf32>",
             faults[i].line);
         kw_model *model = NULL;

@@ -115,8 +115,7 @@ Test(torch, composites_need_decomposing)
 Test(torch, unknown_types_need_refinement)
 {
     static const char *const texts[] = {
-        UNARY("neg", PAIR, "!torch.vtensor<*,f32>"),
-        UNARY("neg", OPEN, "!torch.vtensor<[?],unk>"),
+        UNARY("neg", PAIR, "!torch.vtensor<*,f32>"), UNARY("neg", OPEN, "!torch.vtensor<[?],unk>"),
         UNARY("neg", "!torch.vtensor", "!torch.vtensor"),
         "func.func @f(%a: !torch.vtensor {torch.type_bound = " OPEN "}) -> !torch.vtensor {\n"
         "%0 = torch.aten.neg %a : !torch.vtensor -> !torch.vtensor\n"

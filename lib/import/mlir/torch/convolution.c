@@ -99,7 +99,8 @@ static convolution describe(kw_torch_op *t, kw_value *x, kw_value *weights)
         kw_expr size = kw_extent(x, i + 2);
         if (is_named && kw_torch_choice(t, f->paddings, "valid|same"))
             kw_window_pad_same(axis, size, false);
-        kw_expr extra = kw_torch_per_axis(t, c.is_transposed ? f->extras : -1, i, sizes.rank, kw_like(size, 0));
+        kw_expr extra =
+            kw_torch_per_axis(t, c.is_transposed ? f->extras : -1, i, sizes.rank, kw_like(size, 0));
         kw_expr covered = kw_add(kw_muli(kw_subi(size, 1), axis->stride), span(axis));
         c.result.dims[i + 1] = kw_torch_size(
             t, c.is_transposed ? kw_sub(kw_add(covered, extra), kw_muli(axis->before, 2))
@@ -114,8 +115,8 @@ static kw_value *apply(kw_torch_op *t, const convolution *c, kw_value *x, bool i
 {
     kw_dtype type = kw_compute_type(x->type.element);
     if (is_transposed)
-        return kw_transposed_conv(t->graph, x, c->weights, &c->window, result->dims + 1, c->groups,
-                                  type);
+        return (t->code == BACKWARD ? kw_input_gradient : kw_transposed_conv)(
+            t->graph, x, c->weights, &c->window, result->dims + 1, c->groups, type);
     kw_window window = c->window;
     for (int i = 0; i < window.rank; i++) {
         if (kw_window_steps(&window.axes[i], kw_extent(x, i + 1)) != result->dims[i + 1])

@@ -1,6 +1,6 @@
 /* Finding an operator's row, checking its arguments against the row, and binding its results. */
 #include "import/common/fourier.h"
-#include "import/mlir/torch/torch.h"
+#include "import/mlir/torch/call.h"
 
 #include <ctype.h>
 
@@ -14,7 +14,8 @@ static const kw_torch_operator *const tables[] = {
     kw_torch_shape_operators,     kw_torch_slice_operators,         kw_torch_indexing_operators,
     kw_torch_reduction_operators, kw_torch_normalization_operators, kw_torch_matrix_operators,
     kw_torch_pooling_operators,   kw_torch_resize_operators,        kw_torch_convolution_operators,
-    kw_torch_spectral_operators};
+    kw_torch_spectral_operators,  kw_torch_composite_operators,     kw_torch_loss_operators,
+    kw_torch_sequence_operators};
 
 static void index_table(kw_map *rows, const kw_torch_operator *table)
 {
@@ -37,8 +38,6 @@ static const char *after(const char *name, const char *prefix)
 static const entry *find(const kw_mlir_importer *m, const char *name, bool for_complex)
 {
     kw_map *rows = m->state->torch_rows;
-    if (after(name, "torch.") == name)
-        return NULL;
     if (!rows[0].arena) {
         rows[0].arena = rows[1].arena = m->state->file->arena;
         for (int i = 0; i < KW_COUNT(tables); i++)
@@ -155,35 +154,50 @@ static void bind_results(kw_torch_op *t, const kw_mlir_op *op)
     }
 }
 
+static void evaluate(kw_torch_op *t, const char *name)
+{
+    bool has_complex = false, by_parts = false;
+    for (int k = 0; k < KW_TORCH_MAX_ARGUMENTS; k++)
+        has_complex |= holds_complex(&t->arguments[k]);
+    const entry *found = find(t->m, name, has_complex);
+    if (found->is_composite && !t->m->import->options->decompose)
+        kw_mlir_refuse(t->m, "it has no lowering of its own; leave --decompose on");
+    t->signature = found->row->signature;
+    t->code = found->row->code;
+    bool takes_complex = has_complex && found != find(t->m, name, false);
+    for (int k = 0; k < KW_TORCH_MAX_ARGUMENTS; k++) {
+        char kind = (char)toupper(letter_of(t, k));
+        bool is_complex = holds_complex(&t->arguments[k]);
+        if (is_complex && !takes_complex && !strchr("AMZL", kind))
+            kw_mlir_refuse(t->m, "it is not implemented for complex numbers");
+        by_parts |= is_complex && strchr("ML", kind);
+        check_argument(t, k);
+    }
+    (by_parts ? apply_to_parts : apply)(t, found->row);
+}
+
+kw_torch_value kw_torch_call(kw_torch_op *t, const char *name, const kw_torch_value *arguments,
+                             int count)
+{
+    kw_torch_op inner = {.m = t->m, .graph = t->graph, .pool = t->pool};
+    memcpy(inner.arguments, arguments, (size_t)count * sizeof *arguments);
+    evaluate(&inner, name);
+    return (kw_torch_value){KW_TORCH_TENSOR, inner.gives_complex,
+                            .tensor = kw_torch_need(t, inner.out[0])};
+}
+
 static void import_operator(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     kw_torch_op t = {.m = m, .graph = m->graph, .pool = m->pool};
     kw_torch_check(&t, op->operand_count <= KW_TORCH_MAX_ARGUMENTS, "it has too many operands");
-    bool has_complex = false, by_parts = false;
-    for (int k = 0; k < op->operand_count; k++) {
+    for (int k = 0; k < op->operand_count; k++)
         t.arguments[k] = kw_torch_read(m, op->operands[k]);
-        has_complex |= holds_complex(&t.arguments[k]);
-    }
-    const entry *found = find(m, op->name, has_complex);
-    if (found->is_composite && !m->import->options->decompose)
-        kw_mlir_refuse(m, "it has no lowering of its own; leave --decompose on");
-    t.signature = found->row->signature;
-    t.code = found->row->code;
-    bool takes_complex = has_complex && found != find(m, op->name, false);
-    for (int k = 0; k < KW_TORCH_MAX_ARGUMENTS; k++) {
-        char kind = (char)toupper(letter_of(&t, k));
-        bool is_complex = holds_complex(&t.arguments[k]);
-        if (is_complex && !takes_complex && !strchr("AMZL", kind))
-            kw_mlir_refuse(m, "it is not implemented for complex numbers");
-        by_parts |= is_complex && strchr("ML", kind);
-        check_argument(&t, k);
-    }
-    (by_parts ? apply_to_parts : apply)(&t, found->row);
+    evaluate(&t, op->name);
     bind_results(&t, op);
 }
 
 const kw_mlir_operator *kw_torch_find(const kw_mlir_importer *m, const char *name)
 {
     static const kw_mlir_operator any = {"", 0, -1, -1, .import = import_operator};
-    return find(m, name, false) ? &any : NULL;
+    return after(name, "torch.") != name && find(m, name, false) ? &any : NULL;
 }

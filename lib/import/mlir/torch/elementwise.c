@@ -157,6 +157,11 @@ static kw_expr made_finite(kw_expr x, kw_dtype type, kw_expr nan, kw_expr high, 
     return kw_select(kw_is_nan(x), nan ? nan : kw_like(x, 0), kw_select(is_infinite(x), end, x));
 }
 
+static kw_expr log_odds(kw_expr x)
+{
+    return kw_unary(KW_X_LOG, kw_div(x, kw_sub(kw_like(x, 1), x)));
+}
+
 FORMULA(unary, kw_unary(op_of(t), x))
 FORMULA(binary, kw_binary(op_of(t), x, a))
 FORMULA(swapped, kw_binary(op_of(t), a, x))
@@ -189,6 +194,12 @@ FORMULA(where, kw_select(x, a, b))
 FORMULA(masked_fill, kw_select(a, b, x))
 FORMULA(lerp, kw_add(x, kw_mul(b, kw_sub(a, x))))
 FORMULA(add_combined, kw_add(x, kw_binary(op_of(t), times(a, c), b)))
+FORMULA(ignoring_nan,
+        kw_select(kw_is_nan(x), a, kw_select(kw_is_nan(a), x, kw_binary(op_of(t), x, a))))
+FORMULA(times_log,
+        kw_select(kw_and(kw_eq(x, zero), kw_eq(a, a)), zero, kw_mul(x, kw_unary(KW_X_LOG, a))))
+FORMULA(logit, log_odds(a ? bounded(x, a, kw_sub(one, a)) : x))
+FORMULA(complementary_erf, kw_sub(one, kw_unary(KW_X_ERF, x)))
 FORMULA(relu, kw_max(x, zero))
 FORMULA(relu6, bounded(x, zero, kw_like(x, 6)))
 FORMULA(leaky_relu, kw_select(kw_lt(x, zero), kw_mul(x, a), x))
@@ -266,6 +277,11 @@ const kw_torch_operator kw_torch_elementwise_operators[] = {
     {"log10", "N", decimal_log, REAL},
     {"~exp2", "N", binary_exp, REAL},
     {"~logaddexp", "NN", log_add_exp, REAL},
+    {"~xlogy.Tensor ~xlogy.Scalar_Other", "NN", times_log, REAL},
+    {"logit", "Np", logit, REAL},
+    {"~erfc", "N", complementary_erf, REAL},
+    {"~fmax", "NN", ignoring_nan, KW_ON_ANY + OP *KW_X_MAX},
+    {"~fmin", "NN", ignoring_nan, KW_ON_ANY + OP *KW_X_MIN},
     {"atan2", "NN", binary, REAL + OP *KW_X_ATAN2},
     {"neg", "N", unary, KW_ON_NUMBER + OP *KW_X_NEG},
     {"abs", "N", unary, KW_ON_NUMBER + OP *KW_X_ABS},

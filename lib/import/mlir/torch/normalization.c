@@ -166,8 +166,10 @@ static void batch_norm(kw_torch_op *t)
     if (t->code == NO_TRAINING || (t->code != NO_STATISTICS && !kw_torch_int(t, 5, false))) {
         use_running_statistics(t, epsilon);
         /* The batch's statistics are empty on a CPU. Other devices declare values of no use. */
-        if (t->m->op->result_count > 2 && kw_mlir_element_count(kw_mlir_result(t->m->op, 1)->type) <= 0)
-            t->out[1] = t->out[2] = kw_torch_zeros(t, KW_SHAPE(kw_index(t->pool, 0)), t->in[0]->type.element);
+        if (t->m->op->result_count > 2 &&
+            kw_mlir_element_count(kw_mlir_result(t->m->op, 1)->type) <= 0)
+            t->out[1] = t->out[2] =
+                kw_torch_zeros(t, KW_SHAPE(kw_index(t->pool, 0)), t->in[0]->type.element);
         t->out[3] = t->in[3];
         t->out[4] = t->in[4];
         return;

@@ -104,6 +104,17 @@ static void count(kw_torch_op *t)
                           : kw_index(t->pool, rank_of(t)));
 }
 
+/* Of a list of booleans. */
+static void combine_all(kw_torch_op *t)
+{
+    const kw_torch_value *list = &t->arguments[0];
+    kw_torch_check(t, list->kind == KW_TORCH_LIST, "it needs a list");
+    t->out[0] = kw_graph_scalar(t->graph, kw_bool(t->pool, t->code == KW_X_AND));
+    for (int i = 0; i < list->count; i++)
+        t->out[0] =
+            kw_graph_binary(t->graph, (kw_scalar_op)t->code, t->out[0], list->items[i].tensor);
+}
+
 static void is_none(kw_torch_op *t)
 {
     if (kw_torch_has(t, 0) && kw_torch_has(t, 1))
@@ -130,6 +141,8 @@ const kw_torch_operator kw_torch_number_operators[] = {
     {"ge.int ge.float ge.float_int", "NN", binary, KW_X_LE | SWAPPED},
     {"__and__.bool", "NN", binary, KW_X_AND},
     {"__or__.bool", "NN", binary, KW_X_OR},
+    {"all.bool", "", combine_all, KW_X_AND},
+    {"any.bool", "", combine_all, KW_X_OR},
     {"__not__", "N", unary, KW_X_NOT},
     {"neg.int", "N", negate, KW_X_SUB},
     {"neg.float", "N", unary, KW_X_NEG},

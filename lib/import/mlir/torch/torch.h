@@ -27,7 +27,7 @@ typedef struct kw_torch_value {
 } kw_torch_value;
 
 enum {
-    KW_TORCH_MAX_ARGUMENTS = 16,
+    KW_TORCH_MAX_ARGUMENTS = 20,
     KW_TORCH_MAX_RESULTS = 8
 };
 
@@ -55,7 +55,8 @@ extern const kw_torch_operator kw_torch_number_operators[], kw_torch_elementwise
     kw_torch_indexing_operators[], kw_torch_reduction_operators[],
     kw_torch_normalization_operators[], kw_torch_matrix_operators[],
     kw_torch_convolution_operators[], kw_torch_pooling_operators[], kw_torch_resize_operators[],
-    kw_torch_spectral_operators[], kw_torch_complex_operators[];
+    kw_torch_spectral_operators[], kw_torch_composite_operators[], kw_torch_loss_operators[],
+    kw_torch_sequence_operators[], kw_torch_complex_operators[];
 
 struct kw_torch_op {
     kw_mlir_importer *m;

@@ -18,6 +18,7 @@
 !f32_12 = !torch.vtensor<[12],f32>
 !f32_1_1_1_1_2 = !torch.vtensor<[1,1,1,1,2],f32>
 !f32_1_1_2_2_2 = !torch.vtensor<[1,1,2,2,2],f32>
+!f32_1_1_2_3 = !torch.vtensor<[1,1,2,3],f32>
 !f32_1_1_3_3_4 = !torch.vtensor<[1,1,3,3,4],f32>
 !f32_1_2 = !torch.vtensor<[1,2],f32>
 !f32_1_2_0 = !torch.vtensor<[1,2,0],f32>
@@ -320,37 +321,46 @@ func.func @whole_gradients() {
   check.expect_almost_eq_const(%36#0, dense<[[[[0.0,0.6875,-0.3125,0.0,2.75],[0.0,0.0,0.0,0.0,0.0],[0.0,0.75,-0.375,0.0,3.0],[0.0,0.0,0.0,0.0,0.0]],[[0.0,-6.1875,-2.25,0.0,-2.0625],[0.0,0.0,0.0,0.0,0.0],[0.0,-2.25,1.125,0.0,-0.75],[0.0,0.0,0.0,0.0,0.0]]]]> : tensor<1x2x4x5xf32>) : !f32_1_2_4_5
   check.expect_almost_eq_const(%36#1, dense<[[[[-0.875,0.0625],[1.5625,0.1875]]],[[[-0.375,1.6875],[-7.3125,-1.125]]]]> : tensor<2x1x2x2xf32>) : !f32_2_1_2_2
   check.expect_almost_eq_const(%36#2, dense<[-3.5,-2.0]> : tensor<2xf32>) : !f32_2
-  %37 = util.unfoldable_constant dense<[[[3.0,2.0,-2.25,0.0,2.5],[-2.5,-1.25,-3.0,-0.25,2.75],[2.75,-0.5,-2.75,-1.25,0.75],[0.5,3.0,-2.0,-0.75,1.5],[2.75,-0.25,-2.0,-1.75,-1.0],[-2.75,2.5,2.5,1.0,0.25]],[[-0.75,-1.25,0.0,2.75,2.25],[3.0,2.0,-1.25,2.25,-0.5],[2.25,-2.0,0.75,-0.25,2.5],[0.5,0.5,-0.5,0.75,0.5],[2.0,-2.25,-2.0,-0.25,2.25],[-2.75,-2.0,1.5,-2.25,2.25]]]> : tensor<2x6x5xf32>
-  %38 = torch_c.from_builtin_tensor %37 : tensor<2x6x5xf32> -> !f32_2_6_5
-  %39 = util.unfoldable_constant dense<[[[0.75,0.25,-2.25],[1.25,-2.5,1.75]],[[0.75,0.75,2.0],[-2.25,3.0,2.5]]]> : tensor<2x2x3xf32>
-  %40 = torch_c.from_builtin_tensor %39 : tensor<2x2x3xf32> -> !f32_2_2_3
-  %41 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
-  %42 = torch_c.from_builtin_tensor %41 : tensor<2x3x2xf32> -> !f32_2_3_2
-  %43 = torch.constant.int 6
-  %44 = torch.prim.ListConstruct %43 : (!torch.int) -> !torch.list<int>
-  %45:3 = torch.aten.convolution_backward %38, %40, %42, %44, %24, %10, %10, %15, %10, %14, %16 : !f32_2_6_5, !f32_2_2_3, !f32_2_3_2, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !f32_2_2_3, !f32_2_3_2, !f32_6
-  check.expect_almost_eq_const(%45#0, dense<[[[2.4375,-3.5625,9.0625],[-12.6875,18.5,2.9375]],[[7.5,-0.6875,1.9375],[-11.0,-2.25,-5.75]]]> : tensor<2x2x3xf32>) : !f32_2_2_3
-  check.expect_almost_eq_const(%45#1, dense<[[[5.0625,0.0],[6.25,-8.5],[0.6875,6.9375]],[[-5.4375,6.875],[-9.8125,1.8125],[-16.125,7.0625]]]> : tensor<2x3x2xf32>) : !f32_2_3_2
-  check.expect_almost_eq_const(%45#2, dense<[8.25,1.25,2.25,4.0,-2.5,0.25]> : tensor<6xf32>) : !f32_6
-  %46 = util.unfoldable_constant dense<[[[0.0,-0.5,2.25,-3.0,2.25,-0.75,-3.0,1.0],[1.75,-2.75,1.0,-3.0,-3.0,0.5,2.0,-3.0],[2.0,1.75,-0.25,2.0,-1.25,-2.5,2.75,-1.0]],[[-0.25,-2.25,1.75,0.75,0.75,2.25,-1.5,0.5],[-3.0,-0.5,2.25,0.25,-0.5,-1.5,-0.5,-0.25],[2.5,-0.5,-2.5,-2.25,2.0,-2.25,2.0,-2.25]]]> : tensor<2x3x8xf32>
-  %47 = torch_c.from_builtin_tensor %46 : tensor<2x3x8xf32> -> !f32_2_3_8
-  %48 = torch.prim.ListConstruct %32 : (!torch.int) -> !torch.list<int>
-  %49 = torch.prim.ListConstruct %15, %15, %13 : (!torch.bool, !torch.bool, !torch.bool) -> !torch.list<bool>
-  %50:3 = torch.aten.convolution_backward %47, %40, %42, %48, %10, %12, %48, %15, %24, %9, %49 : !f32_2_3_8, !f32_2_2_3, !f32_2_3_2, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !f32_2_2_3, !f32_2_3_2, !torch.none
-  check.expect_almost_eq_const(%50#0, dense<[[[-9.9375,-3.9375,-3.875],[19.0,4.6875,-5.0]],[[-3.125,3.75,-2.75],[-4.3125,2.5,-2.25]]]> : tensor<2x2x3xf32>) : !f32_2_2_3
-  check.expect_almost_eq_const(%50#1, dense<[[[-3.5625,5.625],[0.25,-7.3125],[-1.0,2.125]],[[3.375,-4.5],[21.6875,-1.1875],[-15.6875,6.6875]]]> : tensor<2x3x2xf32>) : !f32_2_3_2
-  %51 = util.unfoldable_constant dense<[[[[[-2.25,1.5]]]]]> : tensor<1x1x1x1x2xf32>
-  %52 = torch_c.from_builtin_tensor %51 : tensor<1x1x1x1x2xf32> -> !f32_1_1_1_1_2
-  %53 = util.unfoldable_constant dense<[[[[[-2.25,0.75,0.5,0.5],[1.5,-1.25,1.0,1.0],[0.0,-2.75,0.5,-0.25]],[[1.5,-0.25,-2.75,2.75],[-2.75,-2.5,-0.75,2.5],[2.25,2.75,1.5,-0.25]],[[1.5,-0.25,2.75,1.75],[0.0,-2.0,-1.25,-2.5],[0.75,-2.5,-3.0,0.5]]]]]> : tensor<1x1x3x3x4xf32>
-  %54 = torch_c.from_builtin_tensor %53 : tensor<1x1x3x3x4xf32> -> !f32_1_1_3_3_4
-  %55 = util.unfoldable_constant dense<[[[[[-0.25,-1.5],[2.0,2.25]],[[-3.0,-3.0],[0.5,1.0]]]]]> : tensor<1x1x2x2x2xf32>
-  %56 = torch_c.from_builtin_tensor %55 : tensor<1x1x2x2x2xf32> -> !f32_1_1_2_2_2
-  %57 = torch.prim.ListConstruct %14, %14, %14 : (!torch.int, !torch.int, !torch.int) -> !torch.list<int>
-  %58 = torch.prim.ListConstruct %11, %11, %11 : (!torch.int, !torch.int, !torch.int) -> !torch.list<int>
-  %59 = torch.prim.ListConstruct %9, %9, %9 : (!torch.int, !torch.int, !torch.int) -> !torch.list<int>
-  %60 = torch.prim.ListConstruct %13, %15, %13 : (!torch.bool, !torch.bool, !torch.bool) -> !torch.list<bool>
-  %61:3 = torch.aten.convolution_backward %52, %54, %56, %10, %57, %58, %59, %13, %12, %9, %60 : !f32_1_1_1_1_2, !f32_1_1_3_3_4, !f32_1_1_2_2_2, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !torch.none, !f32_1_1_2_2_2, !torch.none
-  check.expect_almost_eq_const(%61#1, dense<[[[[[5.8125,-0.9375],[-1.875,4.3125]],[[-7.5,4.6875],[5.0625,9.375]]]]]> : tensor<1x1x2x2x2xf32>) : !f32_1_1_2_2_2
+  %37 = util.unfoldable_constant dense<[[[[-2.25,-0.25,-1.0],[1.0,-2.25,-0.75]]]]> : tensor<1x1x2x3xf32>
+  %38 = torch_c.from_builtin_tensor %37 : tensor<1x1x2x3xf32> -> !f32_1_1_2_3
+  %39 = util.unfoldable_constant dense<[[[[-1.0],[-0.25],[1.25]],[[-1.25],[-1.75],[-2.75]]]]> : tensor<1x2x3x1xf32>
+  %40 = torch_c.from_builtin_tensor %39 : tensor<1x2x3x1xf32> -> !f32_1_2_3_1
+  %41 = torch.prim.ListConstruct %14, %14 : (!torch.int, !torch.int) -> !torch.list<int>
+  %42 = torch.prim.ListConstruct %9, %11 : (!torch.int, !torch.int) -> !torch.list<int>
+  %43 = torch.prim.ListConstruct %15, %13, %13 : (!torch.bool, !torch.bool, !torch.bool) -> !torch.list<bool>
+  %44:3 = torch.aten.convolution_backward %38, %21, %40, %10, %41, %42, %25, %13, %26, %9, %43 : !f32_1_1_2_3, !f32_1_2_4_5, !f32_1_2_3_1, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !f32_1_2_4_5, !torch.none, !torch.none
+  check.expect_almost_eq_const(%44#0, dense<[[[[0.5625,0.0,0.0625,0.0,0.25],[-3.8125,0.0,1.9375,0.0,-0.5],[-0.25,0.0,0.5625,0.0,0.1875],[1.25,0.0,-2.8125,0.0,-0.9375]],[[3.9375,0.0,0.4375,0.0,1.75],[4.9375,0.0,3.5,0.0,3.6875],[-1.75,0.0,3.9375,0.0,1.3125],[-2.75,0.0,6.1875,0.0,2.0625]]]]> : tensor<1x2x4x5xf32>) : !f32_1_2_4_5
+  %45 = util.unfoldable_constant dense<[[[3.0,2.0,-2.25,0.0,2.5],[-2.5,-1.25,-3.0,-0.25,2.75],[2.75,-0.5,-2.75,-1.25,0.75],[0.5,3.0,-2.0,-0.75,1.5],[2.75,-0.25,-2.0,-1.75,-1.0],[-2.75,2.5,2.5,1.0,0.25]],[[-0.75,-1.25,0.0,2.75,2.25],[3.0,2.0,-1.25,2.25,-0.5],[2.25,-2.0,0.75,-0.25,2.5],[0.5,0.5,-0.5,0.75,0.5],[2.0,-2.25,-2.0,-0.25,2.25],[-2.75,-2.0,1.5,-2.25,2.25]]]> : tensor<2x6x5xf32>
+  %46 = torch_c.from_builtin_tensor %45 : tensor<2x6x5xf32> -> !f32_2_6_5
+  %47 = util.unfoldable_constant dense<[[[0.75,0.25,-2.25],[1.25,-2.5,1.75]],[[0.75,0.75,2.0],[-2.25,3.0,2.5]]]> : tensor<2x2x3xf32>
+  %48 = torch_c.from_builtin_tensor %47 : tensor<2x2x3xf32> -> !f32_2_2_3
+  %49 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
+  %50 = torch_c.from_builtin_tensor %49 : tensor<2x3x2xf32> -> !f32_2_3_2
+  %51 = torch.constant.int 6
+  %52 = torch.prim.ListConstruct %51 : (!torch.int) -> !torch.list<int>
+  %53:3 = torch.aten.convolution_backward %46, %48, %50, %52, %24, %10, %10, %15, %10, %14, %16 : !f32_2_6_5, !f32_2_2_3, !f32_2_3_2, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !f32_2_2_3, !f32_2_3_2, !f32_6
+  check.expect_almost_eq_const(%53#0, dense<[[[2.4375,-3.5625,9.0625],[-12.6875,18.5,2.9375]],[[7.5,-0.6875,1.9375],[-11.0,-2.25,-5.75]]]> : tensor<2x2x3xf32>) : !f32_2_2_3
+  check.expect_almost_eq_const(%53#1, dense<[[[5.0625,0.0],[6.25,-8.5],[0.6875,6.9375]],[[-5.4375,6.875],[-9.8125,1.8125],[-16.125,7.0625]]]> : tensor<2x3x2xf32>) : !f32_2_3_2
+  check.expect_almost_eq_const(%53#2, dense<[8.25,1.25,2.25,4.0,-2.5,0.25]> : tensor<6xf32>) : !f32_6
+  %54 = util.unfoldable_constant dense<[[[0.0,-0.5,2.25,-3.0,2.25,-0.75,-3.0,1.0],[1.75,-2.75,1.0,-3.0,-3.0,0.5,2.0,-3.0],[2.0,1.75,-0.25,2.0,-1.25,-2.5,2.75,-1.0]],[[-0.25,-2.25,1.75,0.75,0.75,2.25,-1.5,0.5],[-3.0,-0.5,2.25,0.25,-0.5,-1.5,-0.5,-0.25],[2.5,-0.5,-2.5,-2.25,2.0,-2.25,2.0,-2.25]]]> : tensor<2x3x8xf32>
+  %55 = torch_c.from_builtin_tensor %54 : tensor<2x3x8xf32> -> !f32_2_3_8
+  %56 = torch.prim.ListConstruct %32 : (!torch.int) -> !torch.list<int>
+  %57 = torch.prim.ListConstruct %15, %15, %13 : (!torch.bool, !torch.bool, !torch.bool) -> !torch.list<bool>
+  %58:3 = torch.aten.convolution_backward %55, %48, %50, %56, %10, %12, %56, %15, %24, %9, %57 : !f32_2_3_8, !f32_2_2_3, !f32_2_3_2, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !f32_2_2_3, !f32_2_3_2, !torch.none
+  check.expect_almost_eq_const(%58#0, dense<[[[-9.9375,-3.9375,-3.875],[19.0,4.6875,-5.0]],[[-3.125,3.75,-2.75],[-4.3125,2.5,-2.25]]]> : tensor<2x2x3xf32>) : !f32_2_2_3
+  check.expect_almost_eq_const(%58#1, dense<[[[-3.5625,5.625],[0.25,-7.3125],[-1.0,2.125]],[[3.375,-4.5],[21.6875,-1.1875],[-15.6875,6.6875]]]> : tensor<2x3x2xf32>) : !f32_2_3_2
+  %59 = util.unfoldable_constant dense<[[[[[-2.25,1.5]]]]]> : tensor<1x1x1x1x2xf32>
+  %60 = torch_c.from_builtin_tensor %59 : tensor<1x1x1x1x2xf32> -> !f32_1_1_1_1_2
+  %61 = util.unfoldable_constant dense<[[[[[-2.25,0.75,0.5,0.5],[1.5,-1.25,1.0,1.0],[0.0,-2.75,0.5,-0.25]],[[1.5,-0.25,-2.75,2.75],[-2.75,-2.5,-0.75,2.5],[2.25,2.75,1.5,-0.25]],[[1.5,-0.25,2.75,1.75],[0.0,-2.0,-1.25,-2.5],[0.75,-2.5,-3.0,0.5]]]]]> : tensor<1x1x3x3x4xf32>
+  %62 = torch_c.from_builtin_tensor %61 : tensor<1x1x3x3x4xf32> -> !f32_1_1_3_3_4
+  %63 = util.unfoldable_constant dense<[[[[[-0.25,-1.5],[2.0,2.25]],[[-3.0,-3.0],[0.5,1.0]]]]]> : tensor<1x1x2x2x2xf32>
+  %64 = torch_c.from_builtin_tensor %63 : tensor<1x1x2x2x2xf32> -> !f32_1_1_2_2_2
+  %65 = torch.prim.ListConstruct %14, %14, %14 : (!torch.int, !torch.int, !torch.int) -> !torch.list<int>
+  %66 = torch.prim.ListConstruct %11, %11, %11 : (!torch.int, !torch.int, !torch.int) -> !torch.list<int>
+  %67 = torch.prim.ListConstruct %9, %9, %9 : (!torch.int, !torch.int, !torch.int) -> !torch.list<int>
+  %68 = torch.prim.ListConstruct %13, %15, %13 : (!torch.bool, !torch.bool, !torch.bool) -> !torch.list<bool>
+  %69:3 = torch.aten.convolution_backward %60, %62, %64, %10, %65, %66, %67, %13, %12, %9, %68 : !f32_1_1_1_1_2, !f32_1_1_3_3_4, !f32_1_1_2_2_2, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.bool, !torch.list<int>, !torch.int, !torch.list<bool> -> !torch.none, !f32_1_1_2_2_2, !torch.none
+  check.expect_almost_eq_const(%69#1, dense<[[[[[5.8125,-0.9375],[-1.875,4.3125]],[[-7.5,4.6875],[5.0625,9.375]]]]]> : tensor<1x1x2x2x2xf32>) : !f32_1_1_2_2_2
   return
 }
 
