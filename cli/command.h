@@ -39,8 +39,8 @@ typedef struct kwc_command {
 } kwc_command;
 
 extern const kwc_command kwc_info_command, kwc_run_command, kwc_test_command, kwc_diff_command,
-    kwc_bench_command, kwc_compile_command, kwc_partition_command, kwc_explain_command,
-    kwc_devices_command;
+    kwc_bench_command, kwc_compile_command, kwc_partition_command, kwc_tune_command,
+    kwc_explain_command, kwc_devices_command;
 
 typedef struct kwc_setting {
     const char *name, *value;

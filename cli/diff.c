@@ -1,6 +1,5 @@
 /* kwc diff */
-#include "json.h"
-#include "session.h"
+#include "quantization.h"
 
 #include <float.h>
 #include <kernelwright/diff.h>
@@ -11,7 +10,7 @@ static void destroy_diff(void *diff)
     kw_diff_destroy(diff);
 }
 
-static kw_diff *run_reference(kwc_call *call)
+static kw_diff *run_reference(kwc_call *call, kwc_losses *out_losses)
 {
     kwc_session session;
     kw_diff *diff = NULL;
@@ -23,7 +22,10 @@ static kw_diff *run_reference(kwc_call *call)
                                         kw_model_input_count(session.model), &diff)))
         return NULL;
     kw_arena_defer(call->arena, destroy_diff, diff);
-    return kwc_check(call, kw_diff_set_tolerances(diff, rtol, atol)) ? diff : NULL;
+    return kwc_check(call, kw_diff_set_tolerances(diff, rtol, atol)) &&
+                   kwc_measure_losses(&session, out_losses)
+               ? diff
+               : NULL;
 }
 
 /* With the flags that decide how the kernel is scheduled. */
@@ -38,7 +40,8 @@ static void print_replay(const kwc_call *call, const char *folder, const char *t
     printf("\n");
 }
 
-static void print_json(const char *const *findings, int count, bool agree, const char *folder)
+static void print_json(const char *const *findings, int count, bool agree, const char *folder,
+                       const kwc_losses *losses)
 {
     kwc_json json = {0};
     kwc_json_open(&json, NULL, '{');
@@ -48,6 +51,7 @@ static void print_json(const char *const *findings, int count, bool agree, const
     for (int i = 0; i < count; i++)
         kwc_json_raw(&json, NULL, findings[i]);
     kwc_json_close(&json, ']');
+    kwc_print_losses(losses, &json);
     kwc_json_close(&json, '}');
 }
 
@@ -57,7 +61,10 @@ static int compare(kwc_call *call)
     const char *targets[] = {chosen ? chosen : "cpu", "opencl"}, *findings[2], *written = NULL;
     int count = chosen ? 1 : 2;
     bool all_agree = true, as_json = kwc_switch(call, "json");
-    kw_diff *diff = run_reference(call);
+    kwc_losses losses;
+    kw_diff *diff = run_reference(call, &losses);
+    if (diff && !as_json)
+        kwc_print_losses(&losses, NULL);
     for (int i = 0; diff && i < count; i++) {
         bool agrees;
         if (!kwc_check(call, kw_diff_check(diff, targets[i], &agrees))) {
@@ -78,7 +85,7 @@ static int compare(kwc_call *call)
         fflush(stdout);
     }
     if (diff && as_json)
-        print_json(findings, count, all_agree, written);
+        print_json(findings, count, all_agree, written, &losses);
     return all_agree ? KWC_SUCCESS : KWC_DIFFERENT;
 }
 

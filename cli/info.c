@@ -1,6 +1,5 @@
 /* kwc info */
-#include "json.h"
-#include "session.h"
+#include "quantization.h"
 
 #include <stdio.h>
 
@@ -72,7 +71,7 @@ static void print_json_operators(kwc_json *json, const kw_import *import, bool r
     kwc_json_close(json, ']');
 }
 
-static void print_json(kw_arena *arena, const kw_model *model)
+static void print_json(kw_arena *arena, const kw_model *model, const kwc_products *products)
 {
     const kw_graph *graph = model->graph;
     kwc_json json = {0};
@@ -86,6 +85,7 @@ static void print_json(kw_arena *arena, const kw_model *model)
     print_json_ports(&json, arena, "outputs", graph->outputs.items, graph->outputs.count);
     print_json_operators(&json, &model->import, false);
     print_json_operators(&json, &model->import, true);
+    kwc_print_products(products, &json);
     kwc_json_close(&json, '}');
 }
 
@@ -97,12 +97,24 @@ static int info(kwc_call *call)
     if (!model || !model->format ||
         (!is_complete && call->diag->status != KW_UNSUPPORTED && model->import.functions.count < 2))
         return KWC_BAD_INPUT;
-    if (kwc_switch(call, "json"))
-        print_json(call->arena, model);
-    else
+    kwc_products products = {0};
+    if (is_complete)
+        kwc_survey_products(&session, &products);
+    if (kwc_switch(call, "json")) {
+        print_json(call->arena, model, &products);
+    } else {
         print_text(call->arena, model, is_complete);
+        kwc_print_products(&products, NULL);
+    }
     return KWC_SUCCESS;
 }
+
+static const kwc_flag flags[] = {
+    {"target", "NAME", "what to report on quantized products for: cpu (default) or opencl", 0},
+    {"device", "N", "an OpenCL device, as `kwc devices` numbers them", 0},
+    {"quantize", "HOW", "report on the model as quantized: weights or dynamic", 0},
+    {0},
+};
 
 const kwc_command kwc_info_command = {
     .name = "info",
@@ -110,6 +122,6 @@ const kwc_command kwc_info_command = {
     .summary = "list a model's inputs, outputs and operators, and all that is unsupported",
     .details = "Inputs are needed only where one decides a rank or an axis.",
     .examples = {"info model.onnx", "info module.mlir --function forward --json"},
-    .flags = {kwc_json_flags, kwc_input_flags, kwc_import_flags},
+    .flags = {flags, kwc_json_flags, kwc_input_flags, kwc_import_flags},
     .run = info,
 };

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 static const kwc_command *const commands[] = {
-    &kwc_info_command,      &kwc_run_command,     &kwc_test_command,
-    &kwc_diff_command,      &kwc_bench_command,   &kwc_compile_command,
-    &kwc_partition_command, &kwc_explain_command, &kwc_devices_command,
+    &kwc_info_command,    &kwc_run_command,     &kwc_test_command,      &kwc_diff_command,
+    &kwc_bench_command,   &kwc_compile_command, &kwc_partition_command, &kwc_tune_command,
+    &kwc_explain_command, &kwc_devices_command,
 };
 
 typedef struct invocation {

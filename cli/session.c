@@ -121,7 +121,7 @@ bool kwc_load(kwc_session *s, kw_bytes part)
 
 bool kwc_compile(kwc_session *s)
 {
-    bool shows_progress = isatty(STDERR_FILENO) && !s->options->print_after;
+    bool shows_progress = isatty(STDERR_FILENO) && !s->options->print_after && !s->is_quiet;
     fputs(shows_progress ? "compiling..." : "", stderr);
     kw_status status = kw_compile(s->model, s->options, &s->program);
     fputs(shows_progress ? "\r            \r" : "", stderr);

@@ -11,6 +11,7 @@ typedef struct kwc_session {
     kwc_tensors given;
 
     kw_options *options; /* from the flags, unless the caller sets them */
+    bool is_quiet;       /* shows no progress */
     kw_model *model;
     DLTensor *inputs; /* one for each of the model's */
     kw_program *program;

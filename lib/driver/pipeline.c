@@ -1,6 +1,7 @@
 #include "driver/pipeline.h"
 
 #include "cpu/cpu.h"
+#include "driver/tuning.h"
 #include "passes/passes.h"
 #include "spirv/spirv.h"
 
@@ -163,13 +164,31 @@ bool kw_optimize_graph(kw_compilation *c)
     return ok && kw_apply_aliases(c);
 }
 
+typedef struct adjustments {
+    const kw_tuning *tuning;
+    const kw_options *options;
+} adjustments;
+
+static void adjust(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
+                   kw_schedule *schedule)
+{
+    const adjustments *a = state;
+    if (a->tuning)
+        kw_tuning_apply(a->tuning, scheduler->machine, kernel, schedule);
+    if (a->options->adjust_schedule)
+        a->options->adjust_schedule(a->options->adjust_state, scheduler, kernel, schedule);
+}
+
 bool kw_schedule_graph(kw_compilation *c)
 {
+    adjustments a = {c->options.tuning ? kw_tuning_read(c->arena, c->options.tuning, c->diag)
+                                       : NULL,
+                     &c->options};
     c->flow = kw_flow_create(c->graph);
     kw_scheduler scheduler = kw_scheduler_for(c->graph->pool, &c->target->machine,
                                               c->options.threads, !c->options.no_fuse);
-    scheduler.adjust = c->options.adjust_schedule;
-    scheduler.adjust_state = c->options.adjust_state;
+    scheduler.adjust = adjust;
+    scheduler.adjust_state = &a;
     bool ok = after(c, "lower");
     for (int i = 0; ok && i < KW_COUNT(flow_steps); i++) {
         KW_EACH (segment, c->flow->segments)

@@ -135,7 +135,7 @@ static bool is_power_of_two(int value)
 static const char *verify_stage(const kw_machine *machine, const kw_stage *stage,
                                 const kw_stage_schedule *schedule, int group_size)
 {
-    int64_t workers = 1, copies = 1;
+    int64_t workers = 1, copies = 1, steps = 1;
     int spread_reductions = 0;
     unsigned ordered = 0;
     bool interleaves = false; /* an outer reduction is unrolled into the loops of this one */
@@ -165,7 +165,8 @@ static const char *verify_stage(const kw_machine *machine, const kw_stage *stage
         }
         workers *= kw_workers(schedule, d);
         copies *= dim->kind == KW_PARALLEL || spread ? schedule->unroll[d] : 1;
-        if (workers > group_size || copies > KW_MAX_COPIES)
+        steps *= dim->kind == KW_REDUCTION ? schedule->unroll[d] : 1;
+        if (workers > group_size || copies > KW_MAX_COPIES || steps > KW_MAX_COPIES)
             return "there are too many invocations or copies";
         if (schedule->order[d] < 0 || schedule->order[d] >= stage->rank ||
             ordered & 1U << schedule->order[d])
@@ -190,6 +191,17 @@ const char *kw_schedule_verify(const kw_machine *machine, const kw_kernel *kerne
         fault = verify_stage(machine, kernel->stages.items[s], &schedule->stages[s],
                              schedule->group_size);
     return fault;
+}
+
+bool kw_schedules_equal(const kw_kernel *kernel, const kw_schedule *a, const kw_schedule *b)
+{
+    bool equal = a->group_size == b->group_size && !memcmp(a->tile, b->tile, sizeof a->tile);
+    for (int s = 0; s < kernel->stages.count; s++) {
+        const kw_stage_schedule *x = &a->stages[s], *y = &b->stages[s];
+        equal &= !memcmp(x, y, offsetof(kw_stage_schedule, packs)) && x->packs == y->packs &&
+                 x->prefetches == y->prefetches && x->staged_terms == y->staged_terms;
+    }
+    return equal;
 }
 
 static void print_counts(kw_text *text, const char *name, const int *counts, int rank)
@@ -219,6 +231,12 @@ void kw_print_schedule(kw_text *text, const kw_kernel *kernel, const kw_schedule
         print_counts(text, "unroll ", stage->unroll, rank);
         if (stage->lanes > 1)
             kw_print(text, " lanes i%d:%d", stage->lane_dim, stage->lanes);
+        for (int i = 0, shown = 0;
+             i < rank && memcmp(stage->order, kw_plain_stage_schedule().order, sizeof stage->order);
+             i++) {
+            if (kw_stage_dims_of(kernel->stages.items[s], KW_PARALLEL) & KW_BIT(stage->order[i]))
+                kw_print(text, "%si%d", shown++ ? "," : " order ", stage->order[i]);
+        }
         if (stage->staged_terms)
             kw_print(text, " staged %d", stage->staged_terms);
         kw_print(text, "%s%s\n", stage->packs ? " packed" : "",

@@ -51,6 +51,7 @@ kw_schedule *kw_choose_schedule(const kw_scheduler *scheduler, const kw_kernel *
 /* Returns what is wrong with a schedule, or NULL. */
 const char *kw_schedule_verify(const kw_machine *machine, const kw_kernel *kernel,
                                const kw_schedule *schedule);
+bool kw_schedules_equal(const kw_kernel *kernel, const kw_schedule *a, const kw_schedule *b);
 void kw_print_schedule(kw_text *text, const kw_kernel *kernel, const kw_schedule *schedule);
 
 static inline int kw_workers(const kw_stage_schedule *schedule, int dim)
