@@ -82,22 +82,24 @@ def arithmetic(m: Model, t: str) -> None:
         coarse, fine = (m.constant(m.values(t, [3, 12]), (2.0**p, 0)) for p in (-12, -15))
         for name in ("Add", "Sub"):
             m.add(name.upper(), [coarse, fine], options=name, potScaleInt16=True)
-        return
-    for name in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"):
+    for name in ("EQUAL", "LESS", "GREATER_EQUAL", "NOT_EQUAL", "LESS_EQUAL", "GREATER")[
+        : 3 if t == INT16 else 6
+    ]:
         m.add(name, [a, row], m.tensor("bool"))
     divisors = m.values(t, [12])
     if t == UINT8 and a.scales:
         # With a larger divisor LiteRT may shift by more than 31 bits, which is undefined.
         divisors = (a.scales[1] + m.random.integers(-31, 31, 12)).astype(t)
-    divisors[divisors == (a.scales[1] if a.scales else 0)] += 1
+    divisors[divisors == (a.scales[1] if a.scales and t == UINT8 else 0)] += 1
     divisor = m.constant(divisors, a.scales)
-    if t != INT8:
+    if t not in (INT8, INT16):
         m.add("DIV", [a, divisor], m.result(t), "Div")
-    if t != UINT8:
+    if t not in (UINT8, INT16):
         m.add("SQUARED_DIFFERENCE", [a, row], m.result(t, 30))
-    if t in (FLOAT, INT32):
+    if t != UINT8:
         m.add("FLOOR_DIV", [a, divisor])
         m.add("FLOOR_MOD", [a, divisor])
+    if t in (FLOAT, INT32):
         m.add("POW", [m.add("ABS", [a]), m.constant(m.values(t, [12], 0))])
         m.add("ADD_N", [a, b, a])
     if t == FLOAT:
@@ -120,6 +122,8 @@ def conversions(m: Model, t: str) -> None:
         m.add("DEQUANTIZE", [x], m.tensor(FLOAT))
     for other in {INT16: (INT8, INT16), INT32: ()}.get(t, QUANTIZED[: 3 if t == FLOAT else 2]):
         m.add("QUANTIZE", [x], m.result(other))
+    if t == INT16:
+        m.add("QUANTIZE", [x], m.tensor(INT32, (), (1e-5, 0)))
     if t == INT8:
         weights = m.constant(m.values(t, [2, 3]), (m.random.uniform(0.1, 1, 3), 0), 1)
         m.add("DEQUANTIZE", [weights], m.tensor(FLOAT))

@@ -139,6 +139,7 @@ static void sign(kw_tfl_node *n)
     kw_tfl_map(n, kw_sub(kw_cast(x->type, kw_lt(zero, x)), kw_cast(x->type, kw_lt(x, zero))));
 }
 
+/* Quantized inputs are taken as their levels. */
 static void floored(kw_tfl_node *n)
 {
     kw_expr a = kw_tfl_arg(n, 0), b = kw_tfl_arg(n, 1), zero = kw_like(a, 0);
@@ -200,8 +201,8 @@ const kw_tfl_operator kw_tfl_arithmetic_operators[] = {
     {"DIV", "NS", arithmetic, KW_X_DIV},
     {"EQUAL", "AS", comparison, KW_X_EQ},
     {"FLOOR", "F", unary, KW_X_FLOOR},
-    {"FLOOR_DIV", "PS", floored, KW_X_FLOORDIV},
-    {"FLOOR_MOD", "PS", floored, KW_X_MOD},
+    {"FLOOR_DIV", "NS", floored, KW_X_FLOORDIV},
+    {"FLOOR_MOD", "NS", floored, KW_X_MOD},
     {"GREATER", "NS", comparison, KW_X_LT + SWAPPED},
     {"GREATER_EQUAL", "NS", comparison, KW_X_LE + SWAPPED},
     {"LESS", "NS", comparison, KW_X_LT},

@@ -94,6 +94,8 @@ static void l2_normalization(kw_tfl_node *n)
         kw_tfl_fail(n, KW_UNSUPPORTED, "it has a fused activation");
     bool is_quantized = kw_tfl_runs_quantized(n);
     kw_value *x = n->in[0];
+    if (is_quantized && kw_dtype_size(x->type.element) > 1)
+        kw_tfl_fail(n, KW_UNSUPPORTED, "16-bit inputs are not supported");
     if (is_quantized)
         x = kw_tfl_need(
             n, kw_graph_map(n->graph, &x, 1, kw_tfl_centred(n->operand[0], kw_tfl_arg(n, 0))));
