@@ -9,6 +9,7 @@ enum {
     GROUP_CYCLES = 150,
     DISPATCH_CYCLES = 600,
     SHARING_CYCLES = 2500,
+    ROOMY_CACHES = 2,
     MAX_CANDIDATES = 64
 };
 
@@ -300,7 +301,10 @@ static double estimate(model *m, const int64_t *tile)
     }
     double far_locals =
         t.local_bytes > (double)machine->near_bytes ? t.local_bytes / machine->cache_bandwidth : 0;
-    double each = t.compute + 0.5 * far_locals +
+    /* Buffers many times the cache's size outgrow the shared caches too, and each thread has its
+     * own. */
+    double excess = fmax(t.local_bytes / (double)machine->cache_bytes - ROOMY_CACHES, 0);
+    double each = t.compute * (1 + 0.04 * excess) + 0.5 * far_locals +
                   count_traffic(m, &t, groups, counts, tile) / groups / machine->memory_bandwidth +
                   GROUP_CYCLES * (last + 1);
     double alone = each * groups * (0.2 + 0.8 * fill), threads = m->scheduler->threads;

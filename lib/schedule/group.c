@@ -70,6 +70,13 @@ static bool fits_one_kernel(const grouper *g, const kw_ints *members)
     return members->count <= KW_MAX_STAGES && tensors <= g->scheduler.machine->max_arguments / 2;
 }
 
+/* Whether a task goes with the others of its node, whatever that costs. */
+static bool is_bound(const kw_task *task)
+{
+    return task->node &&
+           (task->node->attrs.is_kernel || (task->node->op == KW_OP_ATTENTION && !task->is_copy));
+}
+
 static bool merges(void *state, int producer, int consumer)
 {
     grouper *g = state;
@@ -93,8 +100,7 @@ static bool merges(void *state, int producer, int consumer)
     bool one_source = one_operator || (task->node && next && next->location &&
                                        task->node->location == next->location);
     double allowance = one_source ? OPERATOR_ALLOWANCE : FUSION_ALLOWANCE;
-    bool required = one_operator && (task->node->attrs.is_kernel ||
-                                     (task->node->op == KW_OP_ATTENTION && !task->is_copy));
+    bool required = one_operator && is_bound(task);
     bool gains = required || (g->scheduler.machine->local_bytes
                                   ? by_rows
                                   : cycles_of(g, &both) <
@@ -104,10 +110,13 @@ static bool merges(void *state, int producer, int consumer)
     return gains;
 }
 
-/* Large intermediates go first, since keeping them in the cache gains most. */
-static double bytes_written(void *state, int producer)
+/* What must merge goes first, from its end, so that the other choices see it whole. Then come large
+ * intermediates, since keeping them in the cache gains most. */
+static double urgency(void *state, int producer)
 {
     const grouper *g = state;
+    if (is_bound(g->segment->tasks.items[producer]))
+        return (double)KW_INDEX_LIMIT * 16 + producer;
     const kw_type *type =
         kw_flow_type(g->flow, g->segment->tasks.items[producer]->stage->stores.items[0].slot);
     return kw_guess(&g->scheduler, kw_type_bytes(g->scheduler.pool, type), 0);
@@ -124,7 +133,7 @@ kw_task_groups kw_group_tasks(const kw_scheduler *scheduler, kw_flow *flow,
     kw_dag dag = kw_flow_dependences(flow, segment);
     kw_groups groups = kw_partition(
         flow->arena, &dag,
-        &(kw_policy){&g, .merges = scheduler->fuses ? merges : NULL, .priority = bytes_written});
+        &(kw_policy){&g, .merges = scheduler->fuses ? merges : NULL, .priority = urgency});
     kw_task_groups result = {0};
     KW_EACH (group, groups)
         KW_PUSH(flow->arena, result, tasks_of(&g, &group->nodes));
