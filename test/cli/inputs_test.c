@@ -51,7 +51,7 @@ Test(inputs, bad_npy)
         EXPECT_REFUSED(echo(ONNX_FLOAT, "2", "x.npy"), 2, "x.npy: ", "truncated");
     }
     static const char *const headers[][3] = {
-        {"<c8", "(1,)", "'<c8' is not supported"},
+        {"<c32", "(1,)", "'<c32' is not supported"},
         {"|O", "(1,)", "'|O' is not supported"},
         {"<f4", "(-1,)", "damaged"},
         {"<f4", "(1,1,1,1,1,1,1,1,1)", "rank 9"},
