@@ -37,6 +37,9 @@ GROUPS = {
     "int8": ["resnet50_qdq", "mobilenet_v2_qdq", "minilm_dynamic"],
     "published": ["xenova_minilm"],
 }
+# And from make_architectures.py. They were chosen before any was timed.
+OTHERS = ["convnext", "shufflenet", "lraspp", "unet", "dinov2", "distilbert", "whisper", "detr"]
+GROUPS["others"] = [f"{name}_script" for name in OTHERS]
 NAMES = [name for group in GROUPS.values() for name in group]
 
 EPILOG = f"""models: {" ".join(NAMES)}
@@ -129,12 +132,14 @@ def need_cases(words: list[str], folder: Path, may_install: bool) -> list[Case]:
     """The cases that the command line names, exported if they are not in folder yet."""
     words = list(dict.fromkeys(name for word in words for name in GROUPS.get(word, [word])))
     given = {word: Case.at(Path(word)) for word in words if word not in NAMES}
-    if missing := [word for word in words if word in NAMES and not (folder / word).exists()]:
-        need_peers(["onnxruntime"], may_install)  # It computes the expected outputs.
-        say(f"exporting into {folder}: {' '.join(missing)}")
-        command = [sys.executable, str(HERE / "make_models.py"), str(folder), *missing]
-        if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
-            raise BenchError("could not export the models")
+    missing = [word for word in words if word in NAMES and not (folder / word).exists()]
+    for script, is_other in (("make_models.py", False), ("make_architectures.py", True)):
+        if names := [name for name in missing if (name in GROUPS["others"]) == is_other]:
+            need_peers(["onnxruntime"], may_install)  # It computes the expected outputs.
+            say(f"exporting into {folder}: {' '.join(names)}")
+            command = [sys.executable, str(HERE / script), str(folder), *names]
+            if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+                raise BenchError("could not export the models")
     return [given.get(word) or Case.at(folder / word) for word in words]
 
 

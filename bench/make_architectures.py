@@ -3,7 +3,8 @@
 
 Usage: make_architectures.py OUT_DIR [NAME...]
 
-Each becomes two cases for `kwc test`, NAME_script and NAME_dynamo, with outputs from ONNX Runtime.
+Each becomes two cases for `kwc test`, NAME_script and NAME_dynamo, with outputs from ONNX Runtime;
+either may also be named alone.
 Those that have a repository here use its published weights, from huggingface.co. Besides what
 bench/run installs, it needs the packages onnxscript and timm.
 """
@@ -175,16 +176,16 @@ def export(architecture: Architecture, path: Path, dynamo: bool) -> None:
 
 
 def main() -> None:
-    names = sys.argv[2:] or list(ARCHITECTURES)
-    if len(sys.argv) < 2 or sys.argv[1].startswith("-") or set(names) - set(ARCHITECTURES):
+    cases = {f"{name}_{how}": (name, how) for name in ARCHITECTURES for how in ("script", "dynamo")}
+    wanted = sys.argv[2:] or list(ARCHITECTURES)
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-") or set(wanted) - {*ARCHITECTURES, *cases}:
         sys.exit(f"usage: {sys.argv[0]} OUT_DIR [NAME...]\nnames: {' '.join(ARCHITECTURES)}")
     ort.set_default_logger_severity(3)
-    for name in names:
-        torch.manual_seed(0)
-        architecture = ARCHITECTURES[name]()
-        for exporter in ("script", "dynamo"):
-            path = Path(sys.argv[1], f"{name}_{exporter}", "model.onnx")
-            export(architecture, path, exporter == "dynamo")
+    for case, (name, exporter) in cases.items():
+        if case in wanted or name in wanted:
+            torch.manual_seed(0)
+            path = Path(sys.argv[1], case, "model.onnx")
+            export(ARCHITECTURES[name](), path, exporter == "dynamo")
             print(path.parent, flush=True)
 
 

@@ -205,7 +205,7 @@ static bool report_missing(kwc_session *s, const bool *is_given)
     kwc_call *call = s->call;
     KW_VEC(kw_port) missing = {0};
     for (int i = 0; i < s->model->graph->inputs.count; i++) {
-        if (!is_given[i])
+        if (!is_given[i] && !s->model->graph->inputs.items[i].initial)
             KW_PUSH(call->arena, missing, s->model->graph->inputs.items[i]);
     }
     const char *folder = kwc_value(call, "data");
@@ -247,7 +247,10 @@ bool kwc_bind_inputs(kwc_session *s, bool generates)
         if (!describe_input(&b, i, &s->inputs[i]))
             return false;
         kwc_allocate(s->call, &s->inputs[i]);
-        kwc_fill_random(&s->inputs[i], (uint64_t)i << 48);
+        if (graph->inputs.items[i].initial)
+            memcpy(s->inputs[i].data, graph->inputs.items[i].initial, kwc_byte_size(&s->inputs[i]));
+        else
+            kwc_fill_random(&s->inputs[i], (uint64_t)i << 48);
     }
     return true;
 }

@@ -34,7 +34,9 @@ KW_API kw_status kw_context_create(const kw_program *program, kw_context **out_c
 KW_API void kw_context_destroy(kw_context *context);
 
 /* Sets an input for the runs that follow. The tensor is dense and row-major. Its shape is copied;
- * its data is read by each run and must stay valid until the last one. */
+ * its data is read by each run and must stay valid until the last one. An input that stands for a
+ * module's mutable buffer need not be set: the context then keeps it, from its value in the model.
+ */
 KW_API kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *tensor);
 
 /* Sets an input that an output is appended to in place, such as a key/value cache; see the option

@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    WORTH_PUTTING_AWAY = 64 << 10
+};
+
 static void destroy_context(void *context)
 {
     kw_context_destroy(context);
@@ -33,6 +37,21 @@ static void allocate_weights(kw_arena *keep, const kw_plan *load, kw_plan *plan,
     }
 }
 
+/* Weights that have been read from the file need not stay in memory beside what was made of them.
+ */
+static bool put_sources_away(void *state, kw_context *context, const kw_step *step, bool after)
+{
+    const kw_model *model = state;
+    KW_EACH (number, step->buffers) {
+        const kw_buffer *buffer = &context->program->plan->buffers.items[*number];
+        int64_t bytes =
+            after && buffer->kind == KW_BUFFER_WEIGHT ? kw_evaluate_bytes(&buffer->type, NULL) : 0;
+        if (bytes >= WORTH_PUTTING_AWAY)
+            kw_put_away(model->arena, (kw_bytes){buffer->data, (size_t)bytes});
+    }
+    return true;
+}
+
 static bool run_load_plan(kw_compilation *c, kw_arena *arena, const kw_program *program)
 {
     kw_context *context = NULL;
@@ -45,7 +64,11 @@ static bool run_load_plan(kw_compilation *c, kw_arena *arena, const kw_program *
             (void *)c->unit.plan->buffers.items[program->plan->outputs.items[i].buffer].data;
         status = status ? status : kw_context_set_output(context, i, &tensor);
     }
-    status = status ? status : kw_context_run(context);
+    if (status == KW_OK) {
+        context->observer = put_sources_away;
+        context->observer_state = (void *)c->model;
+        status = kw_context_run(context);
+    }
     return !status || kw_fail(c->diag, status, "preparing the weights", "%s", kw_last_error());
 }
 

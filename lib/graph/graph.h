@@ -140,8 +140,9 @@ typedef struct kw_node {
 typedef struct kw_port {
     const char *name;
     kw_value *value;
-    int updates;   /* for an output: the input whose memory it replaces, or -1 */
-    bool in_place; /* and kernels write there directly, where that spares a copy */
+    int updates;         /* for an output: the input whose memory it replaces, or -1 */
+    bool in_place;       /* and kernels write there directly, where that spares a copy */
+    const void *initial; /* for an input of fixed shape: what it holds until the caller sets it */
 } kw_port;
 
 /* A region is a graph with a parent. It may use any value that its ancestors had when its

@@ -83,6 +83,12 @@ static bool copy_node(kw_rebuilder *rebuilder, const kw_node *old)
     return node;
 }
 
+static kw_port rebuild_port(const kw_rebuilder *rebuilder, kw_port port)
+{
+    port.value = kw_rebuilt(rebuilder, port.value);
+    return port;
+}
+
 static bool rebuild_nodes(kw_rebuilder *rebuilder, const kw_graph *old, kw_graph *graph)
 {
     rebuilder->graph = graph;
@@ -101,13 +107,9 @@ static bool rebuild_nodes(kw_rebuilder *rebuilder, const kw_graph *old, kw_graph
             return false;
     }
     KW_EACH (port, old->inputs)
-        KW_PUSH(graph->arena, graph->inputs,
-                (kw_port){port->name, kw_rebuilt(rebuilder, port->value), port->updates,
-                          port->in_place});
+        KW_PUSH(graph->arena, graph->inputs, rebuild_port(rebuilder, *port));
     KW_EACH (port, old->outputs)
-        KW_PUSH(graph->arena, graph->outputs,
-                (kw_port){port->name, kw_rebuilt(rebuilder, port->value), port->updates,
-                          port->in_place});
+        KW_PUSH(graph->arena, graph->outputs, rebuild_port(rebuilder, *port));
     return !kw_graph_failed(graph);
 }
 

@@ -22,6 +22,23 @@ typedef struct creation {
     kw_context *context;
 } creation;
 
+/* An input that the model gives a first value, such as a module's buffer, lives in the context. */
+static void start_own_inputs(kw_context *context)
+{
+    const kw_plan *plan = context->program->plan;
+    for (int i = 0; i < plan->inputs.count; i++) {
+        const kw_plan_port *port = &plan->inputs.items[i];
+        kw_binding *input = &context->inputs[i];
+        if (!port->initial || port->length)
+            continue;
+        kw_describe_type(&kw_port_buffer(context, port)->type, NULL, false, input->shape,
+                         &input->tensor);
+        input->tensor.data =
+            kw_copy(context->arena, port->initial, kw_dense_bytes(&input->tensor), 1);
+        input->is_set = true;
+    }
+}
+
 static bool create(void *state)
 {
     creation *c = state;
@@ -43,6 +60,7 @@ static bool create(void *state)
     context->slots = KW_ARRAY(arena, kw_memory, plan->slot_count);
     context->handles = KW_CLONE(arena, c->program->weights, plan->buffers.count);
     c->context = context;
+    start_own_inputs(context);
     if (!c->program->backend->open(context))
         return false;
     kw_arena_defer(arena, release_all, context);

@@ -77,6 +77,7 @@ typedef struct kw_plan_port {
     bool in_place;
     int axis;
     kw_expr length;
+    const void *initial; /* for an input: what a context's own copy starts with, or NULL */
 } kw_plan_port;
 
 /* A run binds each symbol that is an input's extent where it first occurs, checks the other

@@ -389,7 +389,8 @@ kw_flow *kw_flow_create(const kw_graph *graph)
     KW_EACH (port, graph->inputs) {
         int tensor = define(&b, port->value, KW_BUFFER_INPUT);
         plan->buffers.items[tensor].index = plan->inputs.count;
-        KW_PUSH(arena, plan->inputs, (kw_plan_port){port->name, tensor, .updates = -1});
+        KW_PUSH(arena, plan->inputs,
+                (kw_plan_port){port->name, tensor, .updates = -1, .initial = port->initial});
     }
     plan_in_place(&b, graph);
     add_nodes(&b, graph);

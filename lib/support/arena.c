@@ -224,6 +224,15 @@ void kw_arena_defer(kw_arena *arena, void (*run)(void *), void *object)
     arena->cleanups = added;
 }
 
+void kw_arena_visit(const kw_arena *arena, void (*run)(void *),
+                    void (*visit)(void *object, void *state), void *state)
+{
+    for (const cleanup *c = arena->cleanups; c; c = c->next) {
+        if (c->run == run && c->object)
+            visit(c->object, state);
+    }
+}
+
 char *kw_strndup(kw_arena *arena, const char *text, size_t length)
 {
     char *copy = kw_alloc(arena, length + 1, 1);

@@ -33,6 +33,10 @@ size_t kw_arena_taken(const kw_arena *arena);
 bool kw_arena_charge(kw_arena *arena, size_t size, const char *purpose, kw_diag *diag);
 void kw_arena_refund(kw_arena *arena, size_t size);
 
+/* Lists the objects that were deferred with `run`: calls `visit(object, state)` for each. */
+void kw_arena_visit(const kw_arena *arena, void (*run)(void *),
+                    void (*visit)(void *object, void *state), void *state);
+
 /* Zeroed memory for `count` items. Blocks of KW_ALIGNMENT bytes or more are aligned to that. */
 void *kw_alloc(kw_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *kw_copy(kw_arena *arena, const void *source, size_t count, size_t size)

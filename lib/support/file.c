@@ -75,6 +75,22 @@ bool kw_map_file(kw_arena *arena, const char *path, kw_bytes *out_content, kw_di
     return ok || kw_fail(diag, KW_NOT_FOUND, path, "cannot read the file: %s", strerror(cause));
 }
 
+static void put_away(void *object, void *state)
+{
+    const mapping *file = object;
+    const kw_bytes *part = state;
+    size_t offset = (uintptr_t)part->data - (uintptr_t)file->address;
+    if (!file->address || offset >= file->size || part->size > file->size - offset)
+        return;
+    size_t first = offset - offset % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)file->address + first, offset - first + part->size, MADV_DONTNEED);
+}
+
+void kw_put_away(const kw_arena *arena, kw_bytes part)
+{
+    kw_arena_visit(arena, release, put_away, &part);
+}
+
 bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag)
 {
     return kw_write_files(&(kw_output_file){path, .content = content}, 1, diag);

@@ -12,6 +12,10 @@ typedef struct kw_bytes {
 /* The content stays valid as long as the arena. A pipe is read instead of mapped. */
 bool kw_map_file(kw_arena *arena, const char *path, kw_bytes *out_content, kw_diag *diag);
 
+/* If `part` lies in a file that this arena has mapped, takes its pages out of the process's memory.
+ * They come back when they are read. */
+void kw_put_away(const kw_arena *arena, kw_bytes part);
+
 /* A failure keeps the old file. "-" is standard output. */
 bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag);
 
