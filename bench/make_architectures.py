@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import onnx  # noqa: F401  # It loads the libstdc++ that torch needs, before ONNX Runtime can.
 import onnxruntime as ort
 import torch
 import torchvision
