@@ -4,6 +4,7 @@ It needs `torch-mlir` and `iree-turbine`, which are on PyPI.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,11 @@ Exporter = Callable[[nn.Module, tuple[Tensor, ...], Any], str]
 def with_turbine(model: nn.Module, inputs: tuple[Tensor, ...], shapes: Any = None) -> str:
     from iree.turbine import aot
 
-    exported = aot.export(
-        model, args=inputs, dynamic_shapes=shapes, import_symbolic_shape_expressions=True
-    )
-    return str(exported.mlir_module)
+    export = partial(aot.export, model, args=inputs, dynamic_shapes=shapes)
+    try:
+        return str(export(import_symbolic_shape_expressions=True).mlir_module)
+    except NotImplementedError:  # It cannot write a quotient of sizes.
+        return str(export(import_symbolic_shape_expressions=False).mlir_module)
 
 
 def with_torch_mlir(model: nn.Module, inputs: tuple[Tensor, ...], shapes: Any = None) -> str:

@@ -63,7 +63,9 @@ def least_ms(function: Callable[[], Any], runs: int) -> float:
 def compare(arguments: argparse.Namespace, problem: Problem, folder: Path) -> str:
     name, function, inputs = problem
     result = function(*inputs)
-    write_data(folder / "test_data_set_0", inputs, result if isinstance(result, tuple) else [result])
+    write_data(
+        folder / "test_data_set_0", inputs, result if isinstance(result, tuple) else [result]
+    )
     (folder / "model.mlir").write_text(with_turbine(Function(function), inputs))
     threads = ["--threads", str(arguments.threads)]
     subprocess.check_output([arguments.kwc, "test", folder, *threads])

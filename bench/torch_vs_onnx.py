@@ -24,7 +24,10 @@ def write_cases(folder: Path, name: str, exporter: str) -> list[Path]:
     for path in paths:
         write_data(path.parent / "test_data_set_0", inputs, outputs)
     named = {f"input_{i}": x for i, x in enumerate(inputs)}
-    axes = {key: dict.fromkeys(open_axes, "length") for key, open_axes in zip(named, sample.shapes or (), strict=False)}
+    axes = {
+        key: dict.fromkeys(open_axes, "length")
+        for key, open_axes in zip(named, sample.shapes or (), strict=False)
+    }
     export(sample.model, named, [f"output_{i}" for i in range(len(outputs))], paths[0], axes)
     paths[1].write_text(EXPORTERS[exporter](sample.model, inputs, sample.shapes))
     return paths

@@ -329,6 +329,9 @@ def composites() -> Calls:
     yield call("xlogy.Tensor", INTS, ROW.abs() - 0.75)
     yield call("channel_shuffle", noise(1, 6, 1), 2)
     yield call("take_along_dim", X, PICKS[:1, :2], 1)
+    beyond = [None, torch.tensor([2, 9, 0])]
+    yield call("_unsafe_masked_index", X, FLAGS, beyond, 7)
+    yield call("_unsafe_masked_index_put_accumulate", X, FLAGS, beyond, Y)
     yield call("diff", X, 2, 1, noise(2, 1))
     yield call("bucketize.Tensor", SPECIAL, torch.tensor([-0.5, 1.5]), right=True)
     yield call("_weight_norm", X, noise(2, 1))
@@ -417,7 +420,9 @@ def whole_gradients() -> Calls:
     yield backward(IMAGE, noise(1, 2, 3, 1), [2, 2], [1, 0], [1, 1], False, [0, 0], 1, mask="100")
     yield backward(noise(2, 2, 3), CUBE, [2], [1], [1], True, [1], 2)
     yield backward(noise(2, 2, 3), CUBE, [1], [0], [3], True, [2], 1, mask="110")
-    yield backward(VOLUME, noise(1, 1, 2, 2, 2), [2] * 3, [0] * 3, [1] * 3, False, [0], 1, mask="010")
+    yield backward(
+        VOLUME, noise(1, 1, 2, 2, 2), [2] * 3, [0] * 3, [1] * 3, False, [0], 1, mask="010"
+    )
 
 
 def whole_attention() -> Calls:

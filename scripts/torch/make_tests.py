@@ -31,7 +31,11 @@ TYPES = {
 NUMBERS = {bool: ("bool", torch.bool), int: ("int", torch.int64), float: ("float", torch.float64)}
 BITS = {2: torch.uint16, 4: torch.uint32, 8: torch.uint64}
 # Operators whose later results kwc does not compute.
-FIRST_RESULT_ONLY = {"_embedding_bag", "_native_multi_head_attention", "_scaled_dot_product_flash_attention_for_cpu"}
+FIRST_RESULT_ONLY = {
+    "_embedding_bag",
+    "_native_multi_head_attention",
+    "_scaled_dot_product_flash_attention_for_cpu",
+}
 SYMBOLIC = ["sym_size.int", "sym_numel", "sym_stride.int", "sym_storage_offset"]
 
 
@@ -105,7 +109,9 @@ class Writer:
             names, types = self.operands(x)
             return self.define(f"torch.prim.ListConstruct {names} : ({types}) -> {self.type_of(x)}")
         if isinstance(x, float):
-            text = repr(x) if isfinite(x) and "e" not in repr(x) else "0x" + struct.pack(">d", x).hex()
+            text = (
+                repr(x) if isfinite(x) and "e" not in repr(x) else "0x" + struct.pack(">d", x).hex()
+            )
         else:
             text = "" if x is None else f'"{x}"' if isinstance(x, str) else str(x).lower()
         return self.define(f"torch.constant.{kind(x) or 'none'} {text}".strip())
@@ -153,14 +159,18 @@ def module_text(functions: dict[str, Iterable[Call]]) -> str:
 
 
 def core_operators() -> list[str]:
-    names = [n.removeprefix("aten::") for n in torch._C._dispatch_get_all_op_names() if "aten::" in n]
+    names = [
+        n.removeprefix("aten::") for n in torch._C._dispatch_get_all_op_names() if "aten::" in n
+    ]
     calls = [Call(name, (), {}) for name in {*names, *SYMBOLIC}]
     return sorted(call.name for call in calls if torch.Tag.core in call.operator.tags)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, default=Path(__file__).parents[2] / "test/import/torch")
+    parser.add_argument(
+        "--folder", type=Path, default=Path(__file__).parents[2] / "test/import/torch"
+    )
     folder = parser.parse_args().folder
     (folder / "cases").mkdir(parents=True, exist_ok=True)
     for name, groups in FILES.items():

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from make_tests import FIRST_RESULT_ONLY, module_text
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from cases import FILES, Call, long_sweep
-from make_tests import FIRST_RESULT_ONLY, module_text
 
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "bench"))
@@ -39,7 +39,10 @@ def write_case(folder: Path, call: Call, exporter: str, symbolic: bool) -> None:
 
     shapes: Any = (tuple([torch.export.Dim.AUTO] * x.ndim for x in inputs),)
     text = EXPORTERS[exporter](Function(run), inputs, shapes if symbolic and inputs else None)
-    write_data(folder / "test_data_set_0", inputs, run(*(x.clone() for x in inputs)))
+    copies = [x.clone() for x in inputs]
+    outputs = run(*copies)
+    outputs += [b for a, b in zip(inputs, copies, strict=True) if not a.allclose(b, 0, 0, True)]
+    write_data(folder / "test_data_set_0", inputs, outputs)
     (folder / "model.mlir").write_text(text)
 
 

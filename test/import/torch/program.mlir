@@ -20,6 +20,26 @@ func.func @weights() {
   return
 }
 
+// Channels that are scaled after a convolution, and then positions, which its weights cannot take.
+!image = !torch.vtensor<[1,2,2],f32>
+!pair = !torch.vtensor<[2],f32>
+func.func @scaled_convolution() {
+  %0 = util.unfoldable_constant dense<[[[1.0, 2.0], [3.0, 4.0]]]> : tensor<1x2x2xf32>
+  %x = torch_c.from_builtin_tensor %0 : tensor<1x2x2xf32> -> !image
+  %w = torch.vtensor.literal(dense<[[[1.0], [1.0]], [[0.0], [2.0]]]> : tensor<2x2x1xf32>) : !torch.vtensor<[2,2,1],f32>
+  %a = torch.vtensor.literal(dense<[1.0, 4.0]> : tensor<2xf32>) : !pair
+  %b = torch.vtensor.literal(dense<[3.0, -2.0]> : tensor<2xf32>) : !pair
+  %false = torch.constant.bool false
+  %zero = torch.constant.float 0.0
+  %one = torch.constant.int 1
+  %1 = torch.aten.conv1d %x, %w, %a : !image, !torch.vtensor<[2,2,1],f32>, !pair -> !image
+  %2 = torch.aten.batch_norm %1, %b, %a, %b, %a, %false, %zero, %zero, %false : !image, !pair, !pair, !pair, !pair, !torch.bool, !torch.float, !torch.float, !torch.bool -> !image
+  %3 = torch.aten.sub.Scalar %2, %one, %one : !image, !torch.int, !torch.int -> !image
+  %4 = torch.aten.mul.Tensor %3, %b : !image, !pair -> !image
+  check.expect_almost_eq_const(%4, dense<[[[18.0, -24.0], [-27.0, 22.0]]]> : tensor<1x2x2xf32>) : !image
+  return
+}
+
 func.func private @halves(%x: !open) -> !torch.list<vtensor> {
   %int0 = torch.constant.int 0
   %int2 = torch.constant.int 2

@@ -83,6 +83,36 @@ static void take_along(kw_torch_op *t)
     t->out[0] = kw_graph_move_axis(t->graph, y.tensor, last, axis);
 }
 
+/* The indices in argument 2, clamped, since those that the mask hides may be anything. */
+static kw_torch_value clamped_indices(kw_torch_op *t)
+{
+    kw_values given = kw_torch_tensors(t, 2, true);
+    kw_torch_check_rank(t, 0, given.count, KW_MAX_RANK);
+    kw_torch_value list = t->arguments[2], *items = KW_CLONE(t->m->arena, list.items, list.count);
+    for (int d = 0; d < list.count; d++) {
+        if (!given.items[d])
+            continue;
+        kw_expr size = kw_cast(KW_I64, kw_extent(t->in[0], d));
+        kw_expr index = kw_cast(KW_I64, kw_value_arg(given.items[d], 0));
+        items[d] =
+            kw_torch_tensor(t, kw_graph_map(t->graph, given.items + d, 1,
+                                            kw_clamp(index, kw_neg(size), kw_subi(size, 1))));
+    }
+    list.items = items;
+    return list;
+}
+
+/* The code says whether it adds to the elements, or else reads them. */
+static void masked_index(kw_torch_op *t)
+{
+    const kw_torch_value *a = t->arguments;
+    kw_torch_value indices = clamped_indices(t), hidden = CALL("logical_not", a[1]);
+    kw_torch_give(
+        t, t->code ? CALL("index_put", a[0], indices,
+                          CALL("masked_fill.Scalar", a[3], hidden, INT(0)), INT(true))
+                   : CALL("masked_fill.Scalar", CALL("index.Tensor", a[0], indices), hidden, a[3]));
+}
+
 static void difference(kw_torch_op *t)
 {
     kw_torch_value parts[3], axis = INT((double)kw_torch_int(t, 2, -1));
@@ -235,6 +265,8 @@ const kw_torch_operator kw_torch_composite_operators[] = {
     {"~trace", "T", diagonal, true},
     {"~channel_shuffle", "T", shuffle_channels, 0},
     {"~take_along_dim", "TT", take_along, 0},
+    {"~_unsafe_masked_index", "TT.N", masked_index, false},
+    {"~_unsafe_masked_index_put_accumulate", "TT.T", masked_index, true},
     {"~diff", "T..tt", difference, 0},
     {"~count_nonzero ~count_nonzero.dim_IntList", "T", count_nonzero, 0},
     {"~aminmax", "T", least_and_greatest, 0},

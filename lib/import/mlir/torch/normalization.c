@@ -118,8 +118,7 @@ static kw_value *per_channel(kw_torch_op *t, int k)
                : NULL;
 }
 
-/* The parameters become one factor and one term when the model is loaded, so a convolution before
- * it ends with one fused multiply-add, where its bias would take an addition. */
+/* The parameters become one factor and one term when the model is loaded. */
 static void use_running_statistics(kw_torch_op *t, double epsilon)
 {
     kw_torch_check(t, t->in[3] && t->in[4], "the running statistics are missing");

@@ -30,11 +30,13 @@
 !f32_8_2 = !torch.vtensor<[8,2],f32>
 !f32_9 = !torch.vtensor<[9],f32>
 !i1_2_3 = !torch.vtensor<[2,3],i1>
+!i1_3 = !torch.vtensor<[3],i1>
 !si64 = !torch.vtensor<[],si64>
 !si64_1_2 = !torch.vtensor<[1,2],si64>
 !si64_2 = !torch.vtensor<[2],si64>
 !si64_2_2 = !torch.vtensor<[2,2],si64>
 !si64_2_3 = !torch.vtensor<[2,3],si64>
+!si64_3 = !torch.vtensor<[3],si64>
 !si64_9 = !torch.vtensor<[9],si64>
 
 func.func @composites() {
@@ -114,72 +116,82 @@ func.func @composites() {
   %51 = torch_c.from_builtin_tensor %50 : tensor<1x2xsi64> -> !si64_1_2
   %52 = torch.aten.take_along_dim %4, %51, %39 : !f32_2_3, !si64_1_2, !torch.int -> !f32_2_2
   check.expect_almost_eq_const(%52, dense<[[-1.25,-1.25],[-2.0,-3.0]]> : tensor<2x2xf32>) : !f32_2_2
-  %53 = torch.aten.diff %4, %48, %39, %2, %23 : !f32_2_3, !torch.int, !torch.int, !f32_2_1, !torch.none -> !f32_2_2
-  check.expect_almost_eq_const(%53, dense<[[0.0,-0.5],[10.25,-10.5]]> : tensor<2x2xf32>) : !f32_2_2
-  %54 = util.unfoldable_constant dense<[-2.5,-0.5,0.0,0.5,1.5,30.0,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>
-  %55 = torch_c.from_builtin_tensor %54 : tensor<9xf32> -> !f32_9
-  %56 = util.unfoldable_constant dense<[-0.5,1.5]> : tensor<2xf32>
-  %57 = torch_c.from_builtin_tensor %56 : tensor<2xf32> -> !f32_2
-  %58 = torch.constant.bool true
-  %59 = torch.aten.bucketize.Tensor %55, %57, %25, %58 : !f32_9, !f32_2, !torch.bool, !torch.bool -> !si64_9
-  check.expect_almost_eq_const(%59, dense<[0,1,1,1,2,2,2,0,2]> : tensor<9xsi64>) : !si64_9
-  %60 = torch.aten._weight_norm %4, %2, %20 : !f32_2_3, !f32_2_1, !torch.int -> !f32_2_3
-  check.expect_almost_eq_const(%60, dense<[[0.923186,0.738549,0.923186],[-0.992372,0.909674,-0.661581]]> : tensor<2x3xf32>) : !f32_2_3
-  %61 = torch.constant.int 4
-  %62 = torch.aten.hann_window %61, %23, %23, %23, %23 : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_4
-  check.expect_almost_eq_const(%62, dense<[0.0,0.5,1.0,0.5]> : tensor<4xf32>) : !f32_4
-  %63 = torch.constant.int 5
-  %64 = torch.aten.hann_window.periodic %63, %25, %23, %23, %23, %23 : !torch.int, !torch.bool, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_5
-  check.expect_almost_eq_const(%64, dense<[0.0,0.5,1.0,0.5,0.0]> : tensor<5xf32>) : !f32_5
-  %65 = util.unfoldable_constant dense<[2.75,0.25,0.0,3.0,-1.0,1.5,1.5,-0.25,-1.75]> : tensor<9xf32>
-  %66 = torch_c.from_builtin_tensor %65 : tensor<9xf32> -> !f32_9
-  %67 = torch.constant.int 3
-  %68 = torch.aten.stft %66, %61, %67, %67, %10, %58, %23, %58, %23 : !f32_9, !torch.int, !torch.int, !torch.int, !f32_3, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_3_2
-  %69 = torch.aten.view_as_real %68 : !complex_f32_3_2 -> !f32_3_2_2
-  check.expect_almost_eq_const(%69, dense<[[[0.78125,0.0],[3.25,0.0]],[[1.03125,0.25],[0.0,-1.0]],[[1.28125,0.0],[1.25,0.0]]]> : tensor<3x2x2xf32>) : !f32_3_2_2
-  %70 = util.unfoldable_constant dense<[[-1.5,-1.25,-2.75,-2.5,2.75]]> : tensor<1x5xf32>
-  %71 = torch_c.from_builtin_tensor %70 : tensor<1x5xf32> -> !f32_1_5
-  %72 = torch.constant.str "reflect"
-  %73 = torch.aten.stft.center %71, %61, %61, %23, %23, %58, %72, %25, %23, %58, %23 : !f32_1_5, !torch.int, !torch.int, !torch.none, !torch.none, !torch.bool, !torch.str, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_1_3_2
-  %74 = torch.aten.view_as_real %73 : !complex_f32_1_3_2 -> !f32_1_3_2_2
-  check.expect_almost_eq_const(%74, dense<[[[[-6.75,0.0],[-5.0,0.0]],[[-1.25,0.0],[-5.5,0.0]],[[-1.75,0.0],[5.0,0.0]]]]> : tensor<1x3x2x2xf32>) : !f32_1_3_2_2
-  %75 = util.unfoldable_constant dense<[[-1.25,2.25,-0.25],[-2.25,1.75,1.75]]> : tensor<2x3xf32>
-  %76 = torch_c.from_builtin_tensor %75 : tensor<2x3xf32> -> !f32_2_3
-  %77 = torch.aten.l1_loss %4, %76, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
-  check.expect_almost_eq_const(%77, dense<1.625> : tensor<f32>) : !f32
-  %78 = torch.aten.mse_loss %4, %76, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
-  check.expect_almost_eq_const(%78, dense<4.53125> : tensor<f32>) : !f32
-  %79 = torch.constant.float 1.0
-  %80 = torch.aten.smooth_l1_loss %4, %76, %39, %79 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32
-  check.expect_almost_eq_const(%80, dense<1.21354> : tensor<f32>) : !f32
-  %81 = torch.constant.float 2.0
-  %82 = torch.aten.huber_loss %4, %76, %20, %81 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32_2_3
-  check.expect_almost_eq_const(%82, dense<[[0.0,4.5,0.5],[0.28125,0.5,5.5]]> : tensor<2x3xf32>) : !f32_2_3
-  %83 = util.unfoldable_constant dense<[[0.3125,0.25,0.3125],[0.75,0.6875,0.5]]> : tensor<2x3xf32>
-  %84 = torch_c.from_builtin_tensor %83 : tensor<2x3xf32> -> !f32_2_3
-  %85 = util.unfoldable_constant dense<[[0.3125,0.5625,0.0625],[0.5625,0.4375,0.4375]]> : tensor<2x3xf32>
-  %86 = torch_c.from_builtin_tensor %85 : tensor<2x3xf32> -> !f32_2_3
-  %87 = torch.aten.kl_div %84, %86, %39, %25 : !f32_2_3, !f32_2_3, !torch.int, !torch.bool -> !f32
-  check.expect_almost_eq_const(%87, dense<-0.51777> : tensor<f32>) : !f32
-  %88 = torch.aten.binary_cross_entropy %84, %86, %23, %39 : !f32_2_3, !f32_2_3, !torch.none, !torch.int -> !f32
-  check.expect_almost_eq_const(%88, dense<0.705064> : tensor<f32>) : !f32
-  %89 = util.unfoldable_constant dense<[0.75,2.0,1.5]> : tensor<3xf32>
-  %90 = torch_c.from_builtin_tensor %89 : tensor<3xf32> -> !f32_3
-  %91 = torch.aten.binary_cross_entropy_with_logits %4, %86, %10, %90, %48 : !f32_2_3, !f32_2_3, !f32_3, !f32_3, !torch.int -> !f32
-  check.expect_almost_eq_const(%91, dense<-2.36013> : tensor<f32>) : !f32
-  %92 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
-  %93 = torch_c.from_builtin_tensor %92 : tensor<2x3x2xf32> -> !f32_2_3_2
-  %94 = util.unfoldable_constant dense<[[2,0],[1,1]]> : tensor<2x2xsi64>
-  %95 = torch_c.from_builtin_tensor %94 : tensor<2x2xsi64> -> !si64_2_2
-  %96 = torch.constant.float 0.0
-  %97 = torch.aten.cross_entropy_loss %93, %95, %90, %39, %20, %96 : !f32_2_3_2, !si64_2_2, !f32_3, !torch.int, !torch.int, !torch.float -> !f32
-  check.expect_almost_eq_const(%97, dense<3.20226> : tensor<f32>) : !f32
-  %98 = util.unfoldable_constant dense<[2,-100]> : tensor<2xsi64>
-  %99 = torch_c.from_builtin_tensor %98 : tensor<2xsi64> -> !si64_2
-  %100 = torch.constant.int -100
-  %101:2 = torch.aten.nll_loss_forward %4, %99, %23, %48, %100 : !f32_2_3, !si64_2, !torch.none, !torch.int, !torch.int -> !f32, !f32
-  check.expect_almost_eq_const(%101#0, dense<1.25> : tensor<f32>) : !f32
-  check.expect_almost_eq_const(%101#1, dense<1.0> : tensor<f32>) : !f32
+  %53 = util.unfoldable_constant dense<[true,false,true]> : tensor<3xi1>
+  %54 = torch_c.from_builtin_tensor %53 : tensor<3xi1> -> !i1_3
+  %55 = util.unfoldable_constant dense<[2,9,0]> : tensor<3xsi64>
+  %56 = torch_c.from_builtin_tensor %55 : tensor<3xsi64> -> !si64_3
+  %57 = torch.prim.ListConstruct %23, %56 : (!torch.none, !si64_3) -> !torch.list<optional<vtensor>>
+  %58 = torch.constant.int 7
+  %59 = torch.aten._unsafe_masked_index %4, %54, %57, %58 : !f32_2_3, !i1_3, !torch.list<optional<vtensor>>, !torch.int -> !f32_2_3
+  check.expect_almost_eq_const(%59, dense<[[-1.25,7.0,-1.25],[-2.0,7.0,-3.0]]> : tensor<2x3xf32>) : !f32_2_3
+  %60 = util.unfoldable_constant dense<[[-1.25,2.25,-0.25],[-2.25,1.75,1.75]]> : tensor<2x3xf32>
+  %61 = torch_c.from_builtin_tensor %60 : tensor<2x3xf32> -> !f32_2_3
+  %62 = torch.aten._unsafe_masked_index_put_accumulate %4, %54, %57, %61 : !f32_2_3, !i1_3, !torch.list<optional<vtensor>>, !f32_2_3 -> !f32_2_3
+  check.expect_almost_eq_const(%62, dense<[[-1.5,-1.0,-2.5],[-1.25,2.75,-4.25]]> : tensor<2x3xf32>) : !f32_2_3
+  %63 = torch.aten.diff %4, %48, %39, %2, %23 : !f32_2_3, !torch.int, !torch.int, !f32_2_1, !torch.none -> !f32_2_2
+  check.expect_almost_eq_const(%63, dense<[[0.0,-0.5],[10.25,-10.5]]> : tensor<2x2xf32>) : !f32_2_2
+  %64 = util.unfoldable_constant dense<[-2.5,-0.5,0.0,0.5,1.5,30.0,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>
+  %65 = torch_c.from_builtin_tensor %64 : tensor<9xf32> -> !f32_9
+  %66 = util.unfoldable_constant dense<[-0.5,1.5]> : tensor<2xf32>
+  %67 = torch_c.from_builtin_tensor %66 : tensor<2xf32> -> !f32_2
+  %68 = torch.constant.bool true
+  %69 = torch.aten.bucketize.Tensor %65, %67, %25, %68 : !f32_9, !f32_2, !torch.bool, !torch.bool -> !si64_9
+  check.expect_almost_eq_const(%69, dense<[0,1,1,1,2,2,2,0,2]> : tensor<9xsi64>) : !si64_9
+  %70 = torch.aten._weight_norm %4, %2, %20 : !f32_2_3, !f32_2_1, !torch.int -> !f32_2_3
+  check.expect_almost_eq_const(%70, dense<[[0.923186,0.738549,0.923186],[-0.992372,0.909674,-0.661581]]> : tensor<2x3xf32>) : !f32_2_3
+  %71 = torch.constant.int 4
+  %72 = torch.aten.hann_window %71, %23, %23, %23, %23 : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_4
+  check.expect_almost_eq_const(%72, dense<[0.0,0.5,1.0,0.5]> : tensor<4xf32>) : !f32_4
+  %73 = torch.constant.int 5
+  %74 = torch.aten.hann_window.periodic %73, %25, %23, %23, %23, %23 : !torch.int, !torch.bool, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_5
+  check.expect_almost_eq_const(%74, dense<[0.0,0.5,1.0,0.5,0.0]> : tensor<5xf32>) : !f32_5
+  %75 = util.unfoldable_constant dense<[2.75,0.25,0.0,3.0,-1.0,1.5,1.5,-0.25,-1.75]> : tensor<9xf32>
+  %76 = torch_c.from_builtin_tensor %75 : tensor<9xf32> -> !f32_9
+  %77 = torch.constant.int 3
+  %78 = torch.aten.stft %76, %71, %77, %77, %10, %68, %23, %68, %23 : !f32_9, !torch.int, !torch.int, !torch.int, !f32_3, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_3_2
+  %79 = torch.aten.view_as_real %78 : !complex_f32_3_2 -> !f32_3_2_2
+  check.expect_almost_eq_const(%79, dense<[[[0.78125,0.0],[3.25,0.0]],[[1.03125,0.25],[0.0,-1.0]],[[1.28125,0.0],[1.25,0.0]]]> : tensor<3x2x2xf32>) : !f32_3_2_2
+  %80 = util.unfoldable_constant dense<[[-1.5,-1.25,-2.75,-2.5,2.75]]> : tensor<1x5xf32>
+  %81 = torch_c.from_builtin_tensor %80 : tensor<1x5xf32> -> !f32_1_5
+  %82 = torch.constant.str "reflect"
+  %83 = torch.aten.stft.center %81, %71, %71, %23, %23, %68, %82, %25, %23, %68, %23 : !f32_1_5, !torch.int, !torch.int, !torch.none, !torch.none, !torch.bool, !torch.str, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_1_3_2
+  %84 = torch.aten.view_as_real %83 : !complex_f32_1_3_2 -> !f32_1_3_2_2
+  check.expect_almost_eq_const(%84, dense<[[[[-6.75,0.0],[-5.0,0.0]],[[-1.25,0.0],[-5.5,0.0]],[[-1.75,0.0],[5.0,0.0]]]]> : tensor<1x3x2x2xf32>) : !f32_1_3_2_2
+  %85 = torch.aten.l1_loss %4, %61, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
+  check.expect_almost_eq_const(%85, dense<1.625> : tensor<f32>) : !f32
+  %86 = torch.aten.mse_loss %4, %61, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
+  check.expect_almost_eq_const(%86, dense<4.53125> : tensor<f32>) : !f32
+  %87 = torch.constant.float 1.0
+  %88 = torch.aten.smooth_l1_loss %4, %61, %39, %87 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32
+  check.expect_almost_eq_const(%88, dense<1.21354> : tensor<f32>) : !f32
+  %89 = torch.constant.float 2.0
+  %90 = torch.aten.huber_loss %4, %61, %20, %89 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32_2_3
+  check.expect_almost_eq_const(%90, dense<[[0.0,4.5,0.5],[0.28125,0.5,5.5]]> : tensor<2x3xf32>) : !f32_2_3
+  %91 = util.unfoldable_constant dense<[[0.3125,0.25,0.3125],[0.75,0.6875,0.5]]> : tensor<2x3xf32>
+  %92 = torch_c.from_builtin_tensor %91 : tensor<2x3xf32> -> !f32_2_3
+  %93 = util.unfoldable_constant dense<[[0.3125,0.5625,0.0625],[0.5625,0.4375,0.4375]]> : tensor<2x3xf32>
+  %94 = torch_c.from_builtin_tensor %93 : tensor<2x3xf32> -> !f32_2_3
+  %95 = torch.aten.kl_div %92, %94, %39, %25 : !f32_2_3, !f32_2_3, !torch.int, !torch.bool -> !f32
+  check.expect_almost_eq_const(%95, dense<-0.51777> : tensor<f32>) : !f32
+  %96 = torch.aten.binary_cross_entropy %92, %94, %23, %39 : !f32_2_3, !f32_2_3, !torch.none, !torch.int -> !f32
+  check.expect_almost_eq_const(%96, dense<0.705064> : tensor<f32>) : !f32
+  %97 = util.unfoldable_constant dense<[0.75,2.0,1.5]> : tensor<3xf32>
+  %98 = torch_c.from_builtin_tensor %97 : tensor<3xf32> -> !f32_3
+  %99 = torch.aten.binary_cross_entropy_with_logits %4, %94, %10, %98, %48 : !f32_2_3, !f32_2_3, !f32_3, !f32_3, !torch.int -> !f32
+  check.expect_almost_eq_const(%99, dense<-2.36013> : tensor<f32>) : !f32
+  %100 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
+  %101 = torch_c.from_builtin_tensor %100 : tensor<2x3x2xf32> -> !f32_2_3_2
+  %102 = util.unfoldable_constant dense<[[2,0],[1,1]]> : tensor<2x2xsi64>
+  %103 = torch_c.from_builtin_tensor %102 : tensor<2x2xsi64> -> !si64_2_2
+  %104 = torch.constant.float 0.0
+  %105 = torch.aten.cross_entropy_loss %101, %103, %98, %39, %20, %104 : !f32_2_3_2, !si64_2_2, !f32_3, !torch.int, !torch.int, !torch.float -> !f32
+  check.expect_almost_eq_const(%105, dense<3.20226> : tensor<f32>) : !f32
+  %106 = util.unfoldable_constant dense<[2,-100]> : tensor<2xsi64>
+  %107 = torch_c.from_builtin_tensor %106 : tensor<2xsi64> -> !si64_2
+  %108 = torch.constant.int -100
+  %109:2 = torch.aten.nll_loss_forward %4, %107, %23, %48, %108 : !f32_2_3, !si64_2, !torch.none, !torch.int, !torch.int -> !f32, !f32
+  check.expect_almost_eq_const(%109#0, dense<1.25> : tensor<f32>) : !f32
+  check.expect_almost_eq_const(%109#1, dense<1.0> : tensor<f32>) : !f32
   return
 }
 
