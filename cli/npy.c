@@ -20,6 +20,7 @@ static const char *const type_codes[KW_INDEX] = {
 typedef struct header {
     kw_dtype type;
     bool is_big_endian, is_column_major;
+    bool is_complex; /* read as floats, with a last dimension of 2 */
     KW_VEC(int64_t) shape;
 } header;
 
@@ -62,8 +63,14 @@ static bool parse_header(kwc_call *call, const char *path, const char *dictionar
                        "the .npy header is damaged; save the array again with numpy.save");
     const char *code = kw_strndup(call->arena, type + 1, strcspn(type + 1, "'\""));
     h->is_big_endian = *code == '>';
+    const char *kind = code + strspn(code, "<>|=");
+    h->is_complex = !strcmp(kind, "c8") || !strcmp(kind, "c16");
+    if (h->is_complex) {
+        kind = kind[1] == '8' ? "f4" : "f8";
+        KW_PUSH(call->arena, h->shape, 2);
+    }
     for (h->type = 0; h->type < KW_INDEX; h->type++) {
-        if (!strcmp(code + strspn(code, "<>|="), type_codes[h->type]))
+        if (!strcmp(kind, type_codes[h->type]))
             return true;
     }
     return kw_fail(call->diag, KW_UNSUPPORTED, path,
@@ -72,12 +79,13 @@ static bool parse_header(kwc_call *call, const char *path, const char *dictionar
 }
 
 /* Where the element at a row-major offset lies in column-major order. */
-static int64_t column_major_offset(const DLTensor *tensor, int64_t offset)
+static int64_t column_major_offset(const header *h, int64_t offset)
 {
-    int64_t result = 0;
-    for (int d = tensor->ndim - 1; d >= 0; offset /= tensor->shape[d--])
-        result = result * tensor->shape[d] + offset % tensor->shape[d];
-    return result;
+    int64_t result = 0, parts = 1 + h->is_complex, part = offset % parts;
+    offset /= parts;
+    for (int d = h->shape.count - 1 - h->is_complex; d >= 0; offset /= h->shape.items[d--])
+        result = result * h->shape.items[d] + offset % h->shape.items[d];
+    return result * parts + part;
 }
 
 static void copy_elements(const header *h, const char *from, DLTensor *tensor)
@@ -89,8 +97,7 @@ static void copy_elements(const header *h, const char *from, DLTensor *tensor)
     }
     int size = kw_dtype_size(h->type);
     for (int64_t i = 0, count = kw_tensor_count(tensor); i < count; i++) {
-        const char *element =
-            from + (h->is_column_major ? column_major_offset(tensor, i) : i) * size;
+        const char *element = from + (h->is_column_major ? column_major_offset(h, i) : i) * size;
         for (int b = 0; b < size; b++)
             *to++ =
                 h->type == KW_BOOL ? *element != 0 : element[h->is_big_endian ? size - 1 - b : b];

@@ -94,8 +94,8 @@ static bool trace(kw_rebuilder *rebuilder, const kw_node *node, int steps, scale
         out->order[d] = d;
     /* Weights that are shared, or narrow, would get a second or a wider copy. */
     return weights->is_weight && rebuilder->uses[weights->id] == 1 &&
-           !weights->node->attrs.stays_narrow && kw_is_float(weights->type.element) &&
-           !kw_is_half(weights->type.element) && weights->type.element == node->attrs.type.element;
+           kw_is_float(weights->type.element) && !kw_is_half(weights->type.element) &&
+           weights->type.element == node->attrs.type.element;
 }
 
 static kw_value *fold(kw_rebuilder *rebuilder, const kw_node *node)

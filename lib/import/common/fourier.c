@@ -31,6 +31,17 @@ static kw_expr root_part(kw_dtype type, kw_expr step, kw_expr length, kw_expr pa
     return root_of_unity(type, step, kw_maxi(length, 1), kw_neg(part));
 }
 
+/* A table of roots. The constant input makes it a weight, so that it is computed when the model is
+ * loaded, where a large tensor with no input would be computed by each of its readers. */
+static kw_value *table_of(kw_graph *graph, const kw_shape *shape, kw_expr element)
+{
+    kw_expr at[KW_MAX_RANK];
+    kw_stage *stage = kw_stage_create(graph->pool);
+    kw_stage_add_dims(stage, shape, at);
+    return kw_stage_result(graph, KW_OPERANDS(kw_graph_scalar(graph, kw_like(element, 0))), stage,
+                           shape, element);
+}
+
 /* Part at[0] of the product of z, in slot 0, and w, in slot 1. */
 static kw_expr product_part(const kw_value *z, kw_expr *at, const kw_value *w, kw_expr *from)
 {
@@ -93,9 +104,9 @@ static kw_value *join_transforms(kw_graph *graph, kw_value *z, int64_t done, int
                            1);
     if (done > 1) {
         kw_shape_vars(KW_SHAPE(two, r, l), at);
-        kw_value *twiddles = kw_graph_tabulate(
-            graph, NULL, 0, KW_SHAPE(two, r, l),
-            root_part(type, kw_muli(kw_mul(at[1], at[2]), sign), kw_mul(r, l), at[0]));
+        kw_value *twiddles =
+            table_of(graph, KW_SHAPE(two, r, l),
+                     root_part(type, kw_muli(kw_mul(at[1], at[2]), sign), kw_mul(r, l), at[0]));
         if (!z || !twiddles)
             return NULL;
         kw_shape_vars(&spread, at);
@@ -105,9 +116,9 @@ static kw_value *join_transforms(kw_graph *graph, kw_value *z, int64_t done, int
     kw_expr order = kw_mul(two, r);
     kw_shape_vars(KW_SHAPE(order, order), at);
     kw_expr step = kw_muli(kw_mul(kw_mod(at[0], r), kw_mod(at[1], r)), sign);
-    kw_value *matrix = kw_graph_tabulate(
-        graph, NULL, 0, KW_SHAPE(order, order),
-        root_part(type, step, r, kw_sub(kw_floordiv(at[0], r), kw_floordiv(at[1], r))));
+    kw_value *matrix =
+        table_of(graph, KW_SHAPE(order, order),
+                 root_part(type, step, r, kw_sub(kw_floordiv(at[0], r), kw_floordiv(at[1], r))));
     z = kw_graph_reshape(graph, z, KW_SHAPE(order, kw_mul(rows, kw_mul(left, l))));
     z = kw_graph_reshape(graph, kw_graph_matmul(graph, matrix, z, type), &spread);
     return kw_graph_reshape(graph, kw_graph_move_axis(graph, z, 1, 3), &shape);
@@ -120,9 +131,8 @@ static kw_value *transform_by_doubling(kw_graph *graph, kw_value *z, kw_expr lev
     kw_expr two = kw_extent(z, 0), length = kw_extent(z, 2), half = kw_shri(length, 1), at[4];
     kw_type both = {z->type.element, *KW_SHAPE(two, two, kw_extent(z, 1), length)};
     kw_shape_vars(KW_SHAPE(two, half), at);
-    kw_value *roots =
-        kw_graph_tabulate(graph, NULL, 0, KW_SHAPE(two, half),
-                          root_part(both.element, kw_muli(at[1], sign), length, at[0]));
+    kw_value *roots = table_of(graph, KW_SHAPE(two, half),
+                               root_part(both.element, kw_muli(at[1], sign), length, at[0]));
     if (!roots)
         return NULL;
     kw_stage *stages[] = {kw_stage_create(z->pool), kw_stage_create(z->pool)};
@@ -173,15 +183,14 @@ static kw_value *transform_by_chirps(kw_graph *graph, kw_value *z, kw_expr bins,
     kw_expr levels = kw_sub(kw_like(one, 64), kw_unary(KW_X_CLZ, kw_subi(needed, 1)));
     kw_expr padded = kw_shl(one, levels), period = kw_muli(length, 2);
     kw_shape_vars(KW_SHAPE(two, one, length), at);
-    kw_value *chirp =
-        kw_graph_tabulate(graph, NULL, 0, KW_SHAPE(two, one, length),
-                          root_part(type, kw_muli(kw_mul(at[2], at[2]), sign), period, at[0]));
+    kw_value *chirp = table_of(graph, KW_SHAPE(two, one, length),
+                               root_part(type, kw_muli(kw_mul(at[2], at[2]), sign), period, at[0]));
     kw_shape_vars(KW_SHAPE(two, one, padded), at);
     kw_expr lag = kw_select(kw_lt(at[2], bins), at[2], kw_sub(padded, at[2]));
     kw_value *filter =
-        kw_graph_tabulate(graph, NULL, 0, KW_SHAPE(two, one, padded),
-                          kw_div(root_part(type, kw_muli(kw_mul(lag, lag), -sign), period, at[0]),
-                                 kw_cast(type, padded)));
+        table_of(graph, KW_SHAPE(two, one, padded),
+                 kw_div(root_part(type, kw_muli(kw_mul(lag, lag), -sign), period, at[0]),
+                        kw_cast(type, padded)));
     z = transform_in_steps(graph, multiply_rows(graph, z, chirp, padded), levels, -1);
     z = multiply_rows(graph, z, transform_in_steps(graph, filter, levels, -1), padded);
     return multiply_rows(graph, transform_in_steps(graph, z, levels, 1), chirp, bins);
@@ -200,7 +209,7 @@ static kw_value *transform_at_once(kw_graph *graph, kw_value *x, kw_expr length,
     kw_expr weight = root_part(type, step, length, kw_sub(kw_modi(at[1], 2), kw_mod(at[0], parts)));
     return kw_graph_matmul(graph,
                            kw_graph_reshape(graph, x, KW_SHAPE(kw_extent(x, 0), table.dims[0])),
-                           kw_graph_tabulate(graph, NULL, 0, &table, weight), type);
+                           table_of(graph, &table, weight), type);
 }
 
 /* A real signal's bins that are their own mirror images are real, which rounding must not hide. */
