@@ -79,7 +79,7 @@ double kw_access_cost(const kw_access *access, const kw_stage *stage, int lane_d
     if (stride == 0 || stride == 1 || kw_can_pack(access, stage, lane_dim))
         return 1;
     if (!access->is_store && stride >= -1 && stride <= 4)
-        return 1 + 1.5 * (double)llabs(stride);
+        return 1 + 0.75 * (double)kw_max64(stride * stride, 2); /* shuffles grow with the square */
     return (access->is_store ? 3 : 2) * lanes;
 }
 
