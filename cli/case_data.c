@@ -64,6 +64,9 @@ static bool check_outputs(kwc_session *session, const char *set, kw_tolerances t
     if (!kwc_read_numbered(call, set, "output", &expected))
         return false;
     int count = kw_model_output_count(session->model);
+    /* The last outputs, if they only update inputs, may go without expected values. */
+    while (count > expected.count && session->model->graph->outputs.items[count - 1].updates >= 0)
+        count--;
     if (!expected.count || expected.count != count)
         return kw_fail(call->diag, KW_INVALID_ARGUMENT, set,
                        "it has %d files output_K.pb or output_K.npy for the model's %d outputs",

@@ -38,6 +38,19 @@ FIRST_RESULT_ONLY = {
     "_scaled_dot_product_flash_attention_for_cpu",
 }
 SYMBOLIC = ["sym_size.int", "sym_numel", "sym_stride.int", "sym_storage_offset"]
+COMPLEX_MODEL = """\
+!z = !torch.vtensor<[?,3],complex<f32>>
+!real = !torch.vtensor<[],f32>
+util.global private mutable @factor = dense<0.5> : tensor<f32>
+func.func @main(%z: !z) -> !z {
+  %0 = util.global.load @factor : tensor<f32>
+  %1 = torch_c.from_builtin_tensor %0 : tensor<f32> -> !real
+  %2 = torch.aten.mul.Tensor %z, %1 : !z, !real -> !z
+  %3 = arith.negf %0 : tensor<f32>
+  util.global.store %3, @factor : tensor<f32>
+  return %2 : !z
+}
+"""
 
 
 def element_text(x: Tensor, digits: int) -> str:
@@ -160,15 +173,13 @@ def module_text(functions: dict[str, Iterable[Call]]) -> str:
 
 
 def write_complex_case(folder: Path) -> None:
-    """A model whose input, in column-major order, and output are complex .npy files."""
+    """Complex .npy files, the input's in column-major order, and a buffer that has no files."""
     z = torch.complex(X, Y)
     data = folder / "test_data_set_0"
     data.mkdir(parents=True, exist_ok=True)
     np.save(data / "input_0.npy", np.asfortranarray(z.numpy()))
-    np.save(data / "output_0.npy", z.exp().numpy())
-    lines = ["!z = !torch.vtensor<[?,3],complex<f32>>", "func.func @main(%z: !z) -> !z {"]
-    lines += ["  %0 = torch.aten.exp %z : !z -> !z", "  return %0 : !z", "}", ""]
-    (folder / "model.mlir").write_text("\n".join(lines))
+    np.save(data / "output_0.npy", (z * 0.5).numpy())
+    (folder / "model.mlir").write_text(COMPLEX_MODEL)
 
 
 def core_operators() -> list[str]:

@@ -35,6 +35,8 @@ static kw_expr root_part(kw_dtype type, kw_expr step, kw_expr length, kw_expr pa
  * loaded, where a large tensor with no input would be computed by each of its readers. */
 static kw_value *table_of(kw_graph *graph, const kw_shape *shape, kw_expr element)
 {
+    if (!kw_shape_is_static(shape))
+        return kw_graph_tabulate(graph, NULL, 0, shape, element);
     kw_expr at[KW_MAX_RANK];
     kw_stage *stage = kw_stage_create(graph->pool);
     kw_stage_add_dims(stage, shape, at);

@@ -30,7 +30,7 @@ static kw_status run_model(const kw_model *model, const kw_options *options, row
     kw_context *context = NULL;
     kw_status status = kw_compile(model, options, &program);
     status = status ? status : kw_context_create(program, &context);
-    for (int i = 0; !status && i < kw_model_input_count(model); i++) {
+    for (int i = 0; !status && i < kw_model_input_count(model) && inputs[i].size; i++) {
         DLTensor input = tensor_of(&inputs[i]);
         status = kw_context_set_input(context, i, &input);
     }
@@ -161,7 +161,7 @@ Test(torch, mutable_arguments_are_updated_in_place_or_refused)
 
 Test(torch, a_stored_global_is_an_input_that_runs_update)
 {
-    const char *text = "util.global private mutable @sum = dense<0.0> : tensor<2xf32>\n"
+    const char *text = "util.global private mutable @sum = dense<0.5> : tensor<2xf32>\n"
                        "func.func @f(%a: tensor<2xf32>) -> tensor<2xf32> {\n"
                        "%0 = util.global.load @sum : tensor<2xf32>\n"
                        "%1 = arith.addf %0, %a : tensor<2xf32>\n"
@@ -173,6 +173,9 @@ Test(torch, a_stored_global_is_an_input_that_runs_update)
     expect_result(o, (row){2, {13, 26}});
     expect_row(inputs[1], o.result);
     cr_expect(o.input_count == 2 && o.output_count == 2);
+    inputs[1].size = 0; /* not set */
+    expect_result(run(text, "target", "cpu", inputs, 3), (row){2, {3.5F, 6.5F}});
+    expect_result(run(text, "target", "opencl", inputs, 2), (row){2, {2.5F, 4.5F}});
 }
 
 Test(torch, symbols_tie_sizes_together_and_bound_them)

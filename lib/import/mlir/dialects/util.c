@@ -94,6 +94,23 @@ static kw_value *initial_value(kw_mlir_importer *m, const kw_mlir_op *global)
     return kw_mlir_constant(m, value);
 }
 
+/* What a stored global holds at first, or NULL if the file does not say. */
+static const void *first_content(kw_mlir_importer *m, const kw_mlir_op *global, const kw_type *type)
+{
+    const kw_mlir_attribute *value = kw_mlir_get(global, "initial_value");
+    if (!value || value->kind == KW_MLIR_OTHER)
+        return NULL;
+    const kw_value *x = kw_mlir_conform(m, kw_mlir_constant(m, value), type);
+    if (kw_value_data(x))
+        return kw_value_data(x);
+    kw_scalar element = kw_value_uniform(x)->value;
+    int64_t count = kw_static_count(&type->shape);
+    void *data = kw_alloc(m->arena, (size_t)count, (size_t)kw_dtype_size(type->element));
+    for (int64_t i = 0; element.i && i < count; i++)
+        kw_scalar_store(type->element, data, i, element);
+    return data;
+}
+
 /* A global that the module stores is an input of the model, which a run updates. */
 static const kw_mlir_view *global_buffer(kw_mlir_importer *m, const kw_mlir_type *declared)
 {
@@ -111,6 +128,7 @@ static const kw_mlir_view *global_buffer(kw_mlir_importer *m, const kw_mlir_type
         view = kw_mlir_new_buffer(m, kw_graph_input(outermost.graph, name, type));
         view->buffer->frame = NULL;
         KW_PUSH(m->arena, m->state->inputs, view);
+        KW_LAST(outermost.graph->inputs).initial = first_content(&outermost, global, &type);
     } else {
         view = kw_mlir_new_buffer(m, initial_value(&outermost, global));
         view->buffer->read_only = "a constant global";
