@@ -6,7 +6,8 @@
     .load_units = 2, .fma_latency = 4, .has_fma = (fused), .has_f64 = true, .masks_lanes = true,   \
     .prefetches = true, .workgroup_size = 1, .subgroup_size = 1, .near_bytes = 32 << 10,           \
     .cache_bytes = (cache) << 10, .cache_bandwidth = (bytes) > 32 ? 40 : 24,                       \
-    .memory_bandwidth = 16, .cores = 4, .max_arguments = 64, .integer_factor_bytes = 2
+    .shared_bytes = 8 << 20, .memory_bandwidth = 16, .cores = 4, .max_arguments = 64,              \
+    .integer_factor_bytes = 2
 
 const kw_machine kw_machine_scalar = {CPU("scalar", 0, 16, false, 256)};
 const kw_machine kw_machine_sse2 = {CPU("sse2", 16, 15, false, 256)};

@@ -28,7 +28,8 @@ typedef struct kw_machine {
     int tile_columns;     /* of a product that one invocation computes */
     int64_t near_bytes;   /* the first cache */
     int64_t cache_bytes;  /* the largest cache that is its own */
-    int cache_bandwidth;  /* bytes per cycle from there */
+    int64_t shared_bytes; /* what it can count on of a cache beyond that, which others share */
+    int cache_bandwidth;  /* bytes per cycle from its own cache */
     int memory_bandwidth; /* and from beyond */
 
     int cores;         /* workgroups that run at once */

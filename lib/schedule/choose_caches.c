@@ -105,9 +105,9 @@ static void choose_rows(const kw_scheduler *scheduler, const kw_stage *phase,
         return;
     int inner_dim = kw_highest_bit(dims);
     dims &= ~KW_BIT(inner_dim);
-    int outer_dim = dims && kw_is_const(phase->dims[inner_dim].extent) ? kw_highest_bit(dims) : -1;
-    samples inner = sample(scheduler, phase, inner_dim),
-            outer = sample(scheduler, phase, outer_dim);
+    samples inner = sample(scheduler, phase, inner_dim);
+    int outer_dim = dims && !inner.are_guesses ? kw_highest_bit(dims) : -1;
+    samples outer = sample(scheduler, phase, outer_dim);
     double depth = kw_guess_points(scheduler, phase, kw_stage_dims_of(phase, KW_REDUCTION), 0),
            least = INFINITY;
     int most = kw_most_rows(p, p->vectors);

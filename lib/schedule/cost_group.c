@@ -9,6 +9,7 @@ enum {
     GROUP_CYCLES = 150,
     DISPATCH_CYCLES = 600,
     SHARING_CYCLES = 2500,
+    LINE_BYTES = 64,
     ROOMY_CACHES = 2,
     MAX_CANDIDATES = 64
 };
@@ -27,6 +28,7 @@ typedef struct use {
     int producer_dims[KW_MAX_RANK];
     int count;
     double bytes; /* in one workgroup, for the tile being costed */
+    double run;   /* how many of those lie side by side */
 } use;
 
 /* Regions are inferred as tile.c does, but in numbers, which is fast enough to search with. They
@@ -184,11 +186,29 @@ static void size_producer(model *m, int s, range *box, tally *t)
     t->reread_bytes += is_border(stage) ? 0 : 2 * bytes;
 }
 
+/* The length of the stretches in which a box touches a buffer that has one subscript. */
+static double contiguous_bytes(const use *u, const range *box, int rank)
+{
+    double run = 1;
+    for (uint64_t left = u->rank == 1 ? u->dims : 0, before = 0; left != before;) {
+        before = left;
+        for (int d = rank - 1; d >= 0; d--) {
+            if (left & KW_BIT(d) &&
+                !(fabs(u->steps[0][d]) > fmax(run, LINE_BYTES / u->element_bytes))) {
+                run += (isnan(u->steps[0][d]) ? run : fabs(u->steps[0][d])) * (box[d].size - 1);
+                left &= ~KW_BIT(d);
+            }
+        }
+    }
+    return run * u->element_bytes;
+}
+
 static void measure_use(model *m, use *u, const range *box, int rank)
 {
     double points = u->count;
     for (int d = 0; d < rank; d++)
         points *= u->dims & KW_BIT(d) ? box[d].size : 1;
+    u->run = contiguous_bytes(u, box, rank);
     u->bytes = u->element_bytes;
     for (int c = 0; c < u->rank; c++) {
         range r = image(u, c, box, rank);
@@ -239,6 +259,16 @@ static void add_stage(model *m, int s, const range *box, tally *t)
     t->working_bytes = fmax(t->working_bytes, working);
 }
 
+/* How much slower than the shared cache a tensor is to reach. One that is too large for that comes
+ * from memory, and short stretches of one defeat the processor's prefetching. */
+static double remoteness(const kw_machine *machine, const use *u)
+{
+    double far = fmin(fmax(u->total_bytes / (double)machine->shared_bytes - 0.5, 0), 1);
+    bool is_scattered = u->role != KW_ROLE_WEIGHT && u->bytes > u->run &&
+                        u->total_bytes > (double)machine->cache_bytes;
+    return (1 + 2 * far) * (is_scattered ? 1 + 2.0 * LINE_BYTES / fmax(u->run, LINE_BYTES) : 1);
+}
+
 /* Bytes from beyond the cache, over all workgroups. */
 static double count_traffic(const model *m, const tally *t, double groups, const double *counts,
                             const int64_t *tile)
@@ -272,7 +302,10 @@ static double count_traffic(const model *m, const tally *t, double groups, const
                 bytes = fmin(bytes,
                              fmax(bytes / counts[fastest], u->total_bytes * m->scheduler->threads));
             /* What a reduction reads arrives partly behind its arithmetic. */
-            traffic += bytes * (u->role == KW_ROLE_WRITE ? 1.5 : u->is_inner ? 0.6 : 1);
+            traffic += bytes * remoteness(m->scheduler->machine, u) *
+                       (u->role == KW_ROLE_WRITE ? 1.5
+                        : u->is_inner            ? 0.6
+                                                 : 1);
         }
     }
     double needed = t->local_bytes + t->working_bytes;
