@@ -262,6 +262,7 @@ def layers() -> Calls:
     yield call("matmul", torch.empty(1, 0, 3), noise(3, 2))
     yield from each("matmul linear mv", X, ROW)
     yield call("linear", X.half(), Y.half(), two.half())
+    yield call("_int_mm", (INTS * 14).to(torch.int8), (INTS * 14).T.to(torch.int8).contiguous())
     yield call("bmm", CUBE, noise(2, 2, 1))
     yield call("addmm", two, X, noise(3, 2), beta=2, alpha=0.5)
     yield call("baddbmm", torch.tensor(nan), CUBE, noise(2, 2, 1), beta=0)
@@ -300,6 +301,9 @@ def windows() -> Calls:
     yield from each("upsample_nearest2d _upsample_nearest_exact2d", small, [3, 2])
     yield call("upsample_bilinear2d.vec", small, None, False, [1.5, 1.7])
     yield call("upsample_bilinear2d.vec", small, [3, 4], True, None)
+    by_name = "__interpolate.size_list_scale_list"
+    yield call(by_name, small, [3, 4], None, "bilinear", True)
+    yield call(by_name, small, None, [2.0, 2.0], "nearest")
     yield from each("upsample_bicubic2d _upsample_bilinear2d_aa", IMAGE, [3, 2], False)
     yield call("_upsample_bicubic2d_aa", IMAGE, [3, 2], False)
     for mode, border in ((0, 0), (1, 1), (2, 2), (0, 2)):

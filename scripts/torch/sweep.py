@@ -41,7 +41,8 @@ def write_case(folder: Path, call: Call, exporter: str, symbolic: bool) -> None:
     text = EXPORTERS[exporter](Function(run), inputs, shapes if symbolic and inputs else None)
     copies = [x.clone() for x in inputs]
     outputs = run(*copies)
-    outputs += [b for a, b in zip(inputs, copies, strict=True) if not a.allclose(b, 0, 0, True)]
+    mutated = [b for a, b in zip(inputs, copies, strict=True) if not a.allclose(b, 0, 0, True)]
+    outputs = mutated + outputs if exporter == "backend" else outputs + mutated
     write_data(folder / "test_data_set_0", inputs, outputs)
     (folder / "model.mlir").write_text(text)
 

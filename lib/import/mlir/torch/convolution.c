@@ -113,7 +113,7 @@ static convolution describe(kw_torch_op *t, kw_value *x, kw_value *weights)
 static kw_value *apply(kw_torch_op *t, const convolution *c, kw_value *x, bool is_transposed,
                        const kw_shape *result)
 {
-    kw_dtype type = kw_compute_type(x->type.element);
+    kw_dtype type = kw_compute_type(kw_torch_declared(t, x->type.element));
     if (is_transposed)
         return (t->code == BACKWARD ? kw_input_gradient : kw_transposed_conv)(
             t->graph, x, c->weights, &c->window, result->dims + 1, c->groups, type);
@@ -132,7 +132,8 @@ static void convolve(kw_torch_op *t)
     convolution c = describe(t, kw_graph_unsqueeze(t->graph, t->in[0], lacks_batch), t->in[1]);
     kw_value *y =
         kw_torch_binary(t, KW_X_ADD, apply(t, &c, c.x, c.is_transposed, &c.result), t->in[2]);
-    y = kw_torch_channels_first(t, kw_graph_cast(t->graph, y, c.x->type.element));
+    y = kw_torch_channels_first(
+        t, kw_graph_cast(t->graph, y, kw_torch_declared(t, c.x->type.element)));
     t->out[0] = kw_graph_squeeze(t->graph, y, lacks_batch);
 }
 

@@ -4,12 +4,12 @@
 #include "import/mlir/torch/torch.h"
 
 /* The product, still in the type in which it is summed. */
-static kw_value *multiply(kw_torch_op *t, kw_value *a, kw_value *b)
+static kw_value *multiply(kw_torch_op *t, kw_value *a, kw_value *b, kw_dtype type)
 {
     kw_value *operands[] = {a, b};
     kw_torch_broadcast(t, operands, 2, 2);
     return kw_torch_need(
-        t, kw_graph_matmul(t->graph, operands[0], operands[1], kw_compute_type(a->type.element)));
+        t, kw_graph_matmul(t->graph, operands[0], operands[1], kw_compute_type(type)));
 }
 
 static void give(kw_torch_op *t, kw_value *y, const kw_value *like)
@@ -17,9 +17,11 @@ static void give(kw_torch_op *t, kw_value *y, const kw_value *like)
     t->out[0] = kw_graph_cast(t->graph, y, like->type.element);
 }
 
+/* The result may be declared wider than the operands, as i32 is for products of bytes. */
 static void matmul(kw_torch_op *t)
 {
-    give(t, multiply(t, t->in[0], t->in[1]), t->in[0]);
+    kw_dtype type = kw_torch_declared(t, t->code ? KW_I32 : t->in[0]->type.element);
+    t->out[0] = kw_graph_cast(t->graph, multiply(t, t->in[0], t->in[1], type), type);
 }
 
 static void outer(kw_torch_op *t)
@@ -34,7 +36,10 @@ static void linear(kw_torch_op *t)
 {
     kw_torch_check_rank(t, 1, 1, 2);
     kw_value *weights = kw_graph_move_axis(t->graph, t->in[1], 0, kw_rank(t->in[1]) - 1);
-    give(t, kw_torch_binary(t, KW_X_ADD, multiply(t, t->in[0], weights), t->in[2]), t->in[0]);
+    give(t,
+         kw_torch_binary(t, KW_X_ADD, multiply(t, t->in[0], weights, t->in[0]->type.element),
+                         t->in[2]),
+         t->in[0]);
 }
 
 static bool is_number(const kw_value *x, double number)
@@ -51,7 +56,7 @@ static kw_value *scaled(kw_torch_op *t, kw_value *x, int k)
 /* With a factor of 0 the first argument is not read, so its NaNs do not spread. */
 static void add_product(kw_torch_op *t)
 {
-    kw_value *y = scaled(t, multiply(t, t->in[1], t->in[2]), 4);
+    kw_value *y = scaled(t, multiply(t, t->in[1], t->in[2], t->in[1]->type.element), 4);
     if (!is_number(t->in[3], 0))
         y = kw_torch_binary(t, KW_X_ADD, y, scaled(t, kw_widen(t->graph, t->in[0]), 3));
     give(t, y, t->in[1]);
@@ -95,7 +100,8 @@ static void attention(kw_torch_op *t)
 }
 
 const kw_torch_operator kw_torch_matrix_operators[] = {
-    {"matmul mm bmm mv dot", "TT", matmul, 0},
+    {"matmul mm bmm mv dot", "TT", matmul, false},
+    {"_int_mm", "TT", matmul, true},
     {"~outer ~ger", "TT", outer, 0},
     {"~linear", "TTt", linear, 0},
     {"addmm ~baddbmm ~addmv", "TTTnn", add_product, 0},

@@ -108,6 +108,25 @@ static void upsample(kw_torch_op *t)
     t->out[0] = kw_graph_cast(t->graph, x, t->in[0]->type.element);
 }
 
+/* From an input, sizes, scales, a mode's name, and flags for corners, recomputing and smoothing. */
+static void interpolate_by_name(kw_torch_op *t)
+{
+    static const int codes[] = {KW_NEAREST, KW_NEAREST | CENTRED, KW_CUBIC, KW_LINEAR, KW_LINEAR,
+                                KW_LINEAR};
+    t->code =
+        codes[kw_torch_choice(t, 3, "nearest|nearest-exact|bicubic|linear|bilinear|trilinear")];
+    if (kw_torch_int(t, 5, false) || kw_torch_int(t, 6, false))
+        kw_mlir_refuse(t->m, "recompute_scale_factor and antialias are not implemented here");
+    kw_torch_value scales = t->arguments[2], corners = t->arguments[4];
+    memset(t->arguments + 3, 0, 4 * sizeof *t->arguments);
+    if ((t->code & MODE) != KW_NEAREST) {
+        kw_torch_check(t, kw_is_float(t->in[0]->type.element), "it needs a floating-point type");
+        t->arguments[3] = scales;
+        t->arguments[2] = corners;
+    }
+    upsample(t);
+}
+
 static void sample_grid(kw_torch_op *t)
 {
     kw_torch_check_rank(t, 0, 4, 5);
@@ -132,5 +151,6 @@ const kw_torch_operator kw_torch_resize_operators[] = {
     {FORMS("upsample_bicubic2d"), "F", upsample, KW_CUBIC},
     {FORMS("_upsample_bilinear2d_aa"), "F", upsample, KW_LINEAR | SMOOTHED},
     {FORMS("_upsample_bicubic2d_aa"), "F", upsample, KW_CUBIC | SMOOTHED},
+    {"__interpolate.size_list_scale_list", "T", interpolate_by_name, 0},
     {"grid_sampler grid_sampler_2d grid_sampler_3d", "FF", sample_grid, 0},
     {0}};

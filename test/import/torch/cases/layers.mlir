@@ -21,6 +21,7 @@
 !f32_1_1_3_4 = !torch.vtensor<[1,1,3,4],f32>
 !f32_1_1_3_5 = !torch.vtensor<[1,1,3,5],f32>
 !f32_1_1_4_5 = !torch.vtensor<[1,1,4,5],f32>
+!f32_1_1_4_6 = !torch.vtensor<[1,1,4,6],f32>
 !f32_1_2 = !torch.vtensor<[1,2],f32>
 !f32_1_2_2 = !torch.vtensor<[1,2,2],f32>
 !f32_1_2_2_2 = !torch.vtensor<[1,2,2,2],f32>
@@ -62,6 +63,7 @@
 !i1 = !torch.vtensor<[],i1>
 !i1_2_1 = !torch.vtensor<[2,1],i1>
 !i1_3 = !torch.vtensor<[3],i1>
+!si32_2_2 = !torch.vtensor<[2,2],si32>
 !si32_3 = !torch.vtensor<[3],si32>
 !si64 = !torch.vtensor<[],si64>
 !si64_1_1_1_1_2 = !torch.vtensor<[1,1,1,1,2],si64>
@@ -71,6 +73,8 @@
 !si64_2_3 = !torch.vtensor<[2,3],si64>
 !si64_3 = !torch.vtensor<[3],si64>
 !si64_6 = !torch.vtensor<[6],si64>
+!si8_2_3 = !torch.vtensor<[2,3],si8>
+!si8_3_2 = !torch.vtensor<[3,2],si8>
 
 func.func @reductions() {
   %1 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
@@ -333,27 +337,33 @@ func.func @layers() {
   %83 = torch_c.from_builtin_tensor %82 : tensor<2xf16> -> !f16_2
   %84 = torch.aten.linear %79, %81, %83 : !f16_2_3, !f16_2_3, !f16_2 -> !f16_2_2
   check.expect_almost_eq_const(%84, dense<[[-1.625,-3.125],[9.1875,6.0625]]> : tensor<2x2xf16>) : !f16_2_2
-  %85 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
-  %86 = torch_c.from_builtin_tensor %85 : tensor<2x3x2xf32> -> !f32_2_3_2
-  %87 = util.unfoldable_constant dense<[[[-2.75],[-3.0]],[[-1.75],[-1.25]]]> : tensor<2x2x1xf32>
-  %88 = torch_c.from_builtin_tensor %87 : tensor<2x2x1xf32> -> !f32_2_2_1
-  %89 = torch.aten.bmm %86, %88 : !f32_2_3_2, !f32_2_2_1 -> !f32_2_3_1
-  check.expect_almost_eq_const(%89, dense<[[[-2.8125],[2.4375],[1.625]],[[-2.25],[-0.6875],[-8.375]]]> : tensor<2x3x1xf32>) : !f32_2_3_1
-  %90 = torch.constant.float 0.5
-  %91 = torch.aten.addmm %38, %2, %65, %30, %90 : !f32_2, !f32_2_3, !f32_3_2, !torch.int, !torch.float -> !f32_2_2
-  check.expect_almost_eq_const(%91, dense<[[-2.8125,-0.625],[-5.09375,-4.625]]> : tensor<2x2xf32>) : !f32_2_2
-  %92 = util.unfoldable_constant dense<0x7FC00000> : tensor<f32>
-  %93 = torch_c.from_builtin_tensor %92 : tensor<f32> -> !f32
-  %94 = torch.aten.baddbmm %93, %86, %88, %3, %9 : !f32, !f32_2_3_2, !f32_2_2_1, !torch.int, !torch.int -> !f32_2_3_1
+  %85 = util.unfoldable_constant dense<[[98,-98,0],[42,-56,126]]> : tensor<2x3xsi8>
+  %86 = torch_c.from_builtin_tensor %85 : tensor<2x3xsi8> -> !si8_2_3
+  %87 = util.unfoldable_constant dense<[[98,42],[-98,-56],[0,126]]> : tensor<3x2xsi8>
+  %88 = torch_c.from_builtin_tensor %87 : tensor<3x2xsi8> -> !si8_3_2
+  %89 = torch.aten._int_mm %86, %88 : !si8_2_3, !si8_3_2 -> !si32_2_2
+  check.expect_almost_eq_const(%89, dense<[[19208,9604],[9604,20776]]> : tensor<2x2xsi32>) : !si32_2_2
+  %90 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
+  %91 = torch_c.from_builtin_tensor %90 : tensor<2x3x2xf32> -> !f32_2_3_2
+  %92 = util.unfoldable_constant dense<[[[-2.75],[-3.0]],[[-1.75],[-1.25]]]> : tensor<2x2x1xf32>
+  %93 = torch_c.from_builtin_tensor %92 : tensor<2x2x1xf32> -> !f32_2_2_1
+  %94 = torch.aten.bmm %91, %93 : !f32_2_3_2, !f32_2_2_1 -> !f32_2_3_1
   check.expect_almost_eq_const(%94, dense<[[[-2.8125],[2.4375],[1.625]],[[-2.25],[-0.6875],[-8.375]]]> : tensor<2x3x1xf32>) : !f32_2_3_1
-  %95 = util.unfoldable_constant dense<[2,-3,4]> : tensor<3xsi32>
-  %96 = torch_c.from_builtin_tensor %95 : tensor<3xsi32> -> !si32_3
-  %97 = torch.aten.outer %38, %96 : !f32_2, !si32_3 -> !f32_2_3
-  check.expect_almost_eq_const(%97, dense<[[-2.5,3.75,-5.0],[-4.0,6.0,-8.0]]> : tensor<2x3xf32>) : !f32_2_3
-  %98 = torch.constant.str "ij,kj->ik"
-  %99 = torch.prim.ListConstruct %2, %50 : (!f32_2_3, !f32_2_3) -> !torch.list<vtensor>
-  %100 = torch.aten.einsum %98, %99, %10 : !torch.str, !torch.list<vtensor>, !torch.none -> !f32_2_2
-  check.expect_almost_eq_const(%100, dense<[[-0.375,-1.125],[10.4375,8.0625]]> : tensor<2x2xf32>) : !f32_2_2
+  %95 = torch.constant.float 0.5
+  %96 = torch.aten.addmm %38, %2, %65, %30, %95 : !f32_2, !f32_2_3, !f32_3_2, !torch.int, !torch.float -> !f32_2_2
+  check.expect_almost_eq_const(%96, dense<[[-2.8125,-0.625],[-5.09375,-4.625]]> : tensor<2x2xf32>) : !f32_2_2
+  %97 = util.unfoldable_constant dense<0x7FC00000> : tensor<f32>
+  %98 = torch_c.from_builtin_tensor %97 : tensor<f32> -> !f32
+  %99 = torch.aten.baddbmm %98, %91, %93, %3, %9 : !f32, !f32_2_3_2, !f32_2_2_1, !torch.int, !torch.int -> !f32_2_3_1
+  check.expect_almost_eq_const(%99, dense<[[[-2.8125],[2.4375],[1.625]],[[-2.25],[-0.6875],[-8.375]]]> : tensor<2x3x1xf32>) : !f32_2_3_1
+  %100 = util.unfoldable_constant dense<[2,-3,4]> : tensor<3xsi32>
+  %101 = torch_c.from_builtin_tensor %100 : tensor<3xsi32> -> !si32_3
+  %102 = torch.aten.outer %38, %101 : !f32_2, !si32_3 -> !f32_2_3
+  check.expect_almost_eq_const(%102, dense<[[-2.5,3.75,-5.0],[-4.0,6.0,-8.0]]> : tensor<2x3xf32>) : !f32_2_3
+  %103 = torch.constant.str "ij,kj->ik"
+  %104 = torch.prim.ListConstruct %2, %50 : (!f32_2_3, !f32_2_3) -> !torch.list<vtensor>
+  %105 = torch.aten.einsum %103, %104, %10 : !torch.str, !torch.list<vtensor>, !torch.none -> !f32_2_2
+  check.expect_almost_eq_const(%105, dense<[[-0.375,-1.125],[10.4375,8.0625]]> : tensor<2x2xf32>) : !f32_2_2
   return
 }
 
@@ -485,22 +495,29 @@ func.func @windows() {
   %94 = torch.prim.ListConstruct %42, %54 : (!torch.int, !torch.int) -> !torch.list<int>
   %95 = torch.aten.upsample_bilinear2d.vec %30, %94, %23, %20 : !f32_1_1_2_3, !torch.list<int>, !torch.bool, !torch.none -> !f32_1_1_3_4
   check.expect_almost_eq_const(%95, dense<[[[[-1.0,-0.5,0.25,1.25],[-1.125,-1.04167,-0.916667,-0.75],[-1.25,-1.58333,-2.08333,-2.75]]]]> : tensor<1x1x3x4xf32>) : !f32_1_1_3_4
-  %96 = torch.aten.upsample_bicubic2d %2, %75, %13, %20, %20 : !f32_1_2_4_5, !torch.list<int>, !torch.bool, !torch.none, !torch.none -> !f32_1_2_3_2
-  check.expect_almost_eq_const(%96, dense<[[[[-0.438469,-1.02233],[-0.316376,2.2074],[0.789548,-1.07553]],[[-0.5138,-1.55534],[0.30835,1.62735],[-1.01456,1.38549]]]]> : tensor<1x2x3x2xf32>) : !f32_1_2_3_2
-  %97 = torch.aten._upsample_bilinear2d_aa %2, %75, %13, %20, %20 : !f32_1_2_4_5, !torch.list<int>, !torch.bool, !torch.none, !torch.none -> !f32_1_2_3_2
-  check.expect_almost_eq_const(%97, dense<[[[[-0.277273,-0.313636],[0.147727,0.352273],[-0.0477271,-1.32841]],[[-0.3625,-0.0511362],[0.0227273,1.27841],[-0.331818,1.12045]]]]> : tensor<1x2x3x2xf32>) : !f32_1_2_3_2
-  %98 = torch.aten._upsample_bicubic2d_aa %2, %75, %13, %20, %20 : !f32_1_2_4_5, !torch.list<int>, !torch.bool, !torch.none, !torch.none -> !f32_1_2_3_2
-  check.expect_almost_eq_const(%98, dense<[[[[-0.281027,-0.352792],[0.2125,0.4184],[0.00220646,-1.59726]],[[-0.442433,-0.08114],[-0.046733,1.46703],[-0.434438,1.21441]]]]> : tensor<1x2x3x2xf32>) : !f32_1_2_3_2
-  %99 = util.unfoldable_constant dense<[[[[-1.45749998,0.662499964],[-1.58999991,0.794999957]],[[1.45749998,0.529999971],[0.529999971,-0.264999986]]]]> : tensor<1x2x2x2xf32>
-  %100 = torch_c.from_builtin_tensor %99 : tensor<1x2x2x2xf32> -> !f32_1_2_2_2
-  %101 = torch.aten.grid_sampler_2d %2, %100, %10, %10, %23 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
-  check.expect_almost_eq_const(%101, dense<[[[[0.11568,0.0],[-0.13515,1.42721]],[[-0.255,0.0],[0.038675,1.4876]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
-  %102 = torch.aten.grid_sampler_2d %2, %100, %8, %8, %13 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
-  check.expect_almost_eq_const(%102, dense<[[[[2.5,2.5],[-3.0,1.5]],[[-3.0,-3.0],[-0.25,1.5]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
-  %103 = torch.aten.grid_sampler_2d %2, %100, %7, %7, %13 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
-  check.expect_almost_eq_const(%103, dense<[[[[1.01215,0.769881],[-0.0323963,0.392022]],[[-1.3253,-1.07864],[1.0436,1.63761]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
-  %104 = torch.aten.grid_sampler_2d %2, %100, %10, %7, %23 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
-  check.expect_almost_eq_const(%104, dense<[[[[-0.700672,-0.667712],[1.39519,1.42721]],[[0.795821,0.6387],[1.2236,1.4876]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
+  %96 = torch.constant.str "bilinear"
+  %97 = torch.aten.__interpolate.size_list_scale_list %30, %94, %20, %96, %23, %20, %13 : !f32_1_1_2_3, !torch.list<int>, !torch.none, !torch.str, !torch.bool, !torch.none, !torch.bool -> !f32_1_1_3_4
+  check.expect_almost_eq_const(%97, dense<[[[[-1.0,-0.5,0.25,1.25],[-1.125,-1.04167,-0.916667,-0.75],[-1.25,-1.58333,-2.08333,-2.75]]]]> : tensor<1x1x3x4xf32>) : !f32_1_1_3_4
+  %98 = torch.prim.ListConstruct %85, %85 : (!torch.float, !torch.float) -> !torch.list<float>
+  %99 = torch.constant.str "nearest"
+  %100 = torch.aten.__interpolate.size_list_scale_list %30, %20, %98, %99, %20, %20, %13 : !f32_1_1_2_3, !torch.none, !torch.list<float>, !torch.str, !torch.none, !torch.none, !torch.bool -> !f32_1_1_4_6
+  check.expect_almost_eq_const(%100, dense<[[[[-1.0,-1.0,-0.25,-0.25,1.25,1.25],[-1.0,-1.0,-0.25,-0.25,1.25,1.25],[-1.25,-1.25,-1.75,-1.75,-2.75,-2.75],[-1.25,-1.25,-1.75,-1.75,-2.75,-2.75]]]]> : tensor<1x1x4x6xf32>) : !f32_1_1_4_6
+  %101 = torch.aten.upsample_bicubic2d %2, %75, %13, %20, %20 : !f32_1_2_4_5, !torch.list<int>, !torch.bool, !torch.none, !torch.none -> !f32_1_2_3_2
+  check.expect_almost_eq_const(%101, dense<[[[[-0.438469,-1.02233],[-0.316376,2.2074],[0.789548,-1.07553]],[[-0.5138,-1.55534],[0.30835,1.62735],[-1.01456,1.38549]]]]> : tensor<1x2x3x2xf32>) : !f32_1_2_3_2
+  %102 = torch.aten._upsample_bilinear2d_aa %2, %75, %13, %20, %20 : !f32_1_2_4_5, !torch.list<int>, !torch.bool, !torch.none, !torch.none -> !f32_1_2_3_2
+  check.expect_almost_eq_const(%102, dense<[[[[-0.277273,-0.313636],[0.147727,0.352273],[-0.0477271,-1.32841]],[[-0.3625,-0.0511362],[0.0227273,1.27841],[-0.331818,1.12045]]]]> : tensor<1x2x3x2xf32>) : !f32_1_2_3_2
+  %103 = torch.aten._upsample_bicubic2d_aa %2, %75, %13, %20, %20 : !f32_1_2_4_5, !torch.list<int>, !torch.bool, !torch.none, !torch.none -> !f32_1_2_3_2
+  check.expect_almost_eq_const(%103, dense<[[[[-0.281027,-0.352792],[0.2125,0.4184],[0.00220646,-1.59726]],[[-0.442433,-0.08114],[-0.046733,1.46703],[-0.434438,1.21441]]]]> : tensor<1x2x3x2xf32>) : !f32_1_2_3_2
+  %104 = util.unfoldable_constant dense<[[[[-1.45749998,0.662499964],[-1.58999991,0.794999957]],[[1.45749998,0.529999971],[0.529999971,-0.264999986]]]]> : tensor<1x2x2x2xf32>
+  %105 = torch_c.from_builtin_tensor %104 : tensor<1x2x2x2xf32> -> !f32_1_2_2_2
+  %106 = torch.aten.grid_sampler_2d %2, %105, %10, %10, %23 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
+  check.expect_almost_eq_const(%106, dense<[[[[0.11568,0.0],[-0.13515,1.42721]],[[-0.255,0.0],[0.038675,1.4876]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
+  %107 = torch.aten.grid_sampler_2d %2, %105, %8, %8, %13 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
+  check.expect_almost_eq_const(%107, dense<[[[[2.5,2.5],[-3.0,1.5]],[[-3.0,-3.0],[-0.25,1.5]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
+  %108 = torch.aten.grid_sampler_2d %2, %105, %7, %7, %13 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
+  check.expect_almost_eq_const(%108, dense<[[[[1.01215,0.769881],[-0.0323963,0.392022]],[[-1.3253,-1.07864],[1.0436,1.63761]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
+  %109 = torch.aten.grid_sampler_2d %2, %105, %10, %7, %23 : !f32_1_2_4_5, !f32_1_2_2_2, !torch.int, !torch.int, !torch.bool -> !f32_1_2_2_2
+  check.expect_almost_eq_const(%109, dense<[[[[-0.700672,-0.667712],[1.39519,1.42721]],[[0.795821,0.6387],[1.2236,1.4876]]]]> : tensor<1x2x2x2xf32>) : !f32_1_2_2_2
   return
 }
 
