@@ -1,9 +1,15 @@
 /* Reading a tensor from a file of any format, and a folder's numbered tensors. */
 #include "folder.h"
+#include "import/stand_in.h"
 #include "tensor.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
+
+enum {
+    ZIP_FIRST_NAME_END = 320 /* a header of 30 bytes, and a long name */
+};
 
 static bool read_protobuf(kwc_call *call, const char *path, kw_bytes content, kwc_tensor *tensor)
 {
@@ -18,6 +24,21 @@ static bool read_protobuf(kwc_call *call, const char *path, kw_bytes content, kw
                    "file named .bin");
 }
 
+/* NumPy and PyTorch both save zip archives, whose first entry's name tells them apart. */
+static bool check_not_archive(kwc_call *call, const char *path, kw_bytes content)
+{
+    if (content.size < 4 || memcmp(content.data, "PK\3\4", 4) != 0)
+        return true;
+    size_t start = (size_t)kw_min64((int64_t)content.size, ZIP_FIRST_NAME_END);
+    if (memmem(content.data, start, "data.pkl", strlen("data.pkl")))
+        return kw_fail(call->diag, KW_UNSUPPORTED, path,
+                       "this is a PyTorch checkpoint; save the tensor with "
+                       "numpy.save(FILE, tensor.numpy())");
+    return !memmem(content.data, start, ".npy", strlen(".npy")) ||
+           kw_fail(call->diag, KW_UNSUPPORTED, path,
+                   "this is an archive of arrays; unzip it and give its .npy files");
+}
+
 bool kwc_read_tensor(kwc_call *call, const char *path, kwc_tensor *out_tensor)
 {
     kw_bytes content;
@@ -26,9 +47,9 @@ bool kwc_read_tensor(kwc_call *call, const char *path, kwc_tensor *out_tensor)
         return false;
     if (kwc_is_npy(content))
         return kwc_read_npy(call, path, content, &out_tensor->tensor);
-    if (kwc_has_extension(path, ".npz"))
-        return kw_fail(call->diag, KW_UNSUPPORTED, path,
-                       "this is an archive of arrays; unzip it and give its .npy files");
+    if (!kw_check_not_stand_in(content, path, call->diag) ||
+        !check_not_archive(call, path, content))
+        return false;
     if (!kwc_has_extension(path, ".bin") && !kwc_has_extension(path, ".raw"))
         return kw_check_not_foreign(content, path, call->diag) &&
                read_protobuf(call, path, content, out_tensor);
@@ -43,7 +64,7 @@ bool kwc_read_tensor(kwc_call *call, const char *path, kwc_tensor *out_tensor)
 static long number_of(const char *name, const char *prefix)
 {
     size_t length = strlen(prefix);
-    if (strncmp(name, prefix, length) || name[length] != '_' ||
+    if (strncasecmp(name, prefix, length) || name[length] != '_' ||
         !isdigit((unsigned char)name[length + 1]) ||
         !(kwc_has_extension(name, ".pb") || kwc_has_extension(name, ".npy")))
         return -1;

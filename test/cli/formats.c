@@ -77,6 +77,12 @@ static kw_text *value_info(const char *name, int type, const char *shape)
     return put_message(put_text(message(), 1, name), 2, put_message(message(), 1, tensor));
 }
 
+static void write_graph(const char *path, const kw_text *graph)
+{
+    kw_text *model = put_message(put_number(message(), 1, 8), 7, graph);
+    write_all(path, put_message(model, 8, put_number(message(), 2, 17)));
+}
+
 void write_model(const char *path, const char *operators, const char *inputs, int type,
                  const char *shape)
 {
@@ -94,9 +100,18 @@ void write_model(const char *path, const char *operators, const char *inputs, in
     put_text(graph, 2, "graph");
     for (const char *letter = inputs; *letter; letter++)
         put_message(graph, 11, value_info(kw_strndup(arena, letter, 1), type, shape));
-    put_message(graph, 12, value_info("y", type, shape));
-    kw_text *model = put_message(put_number(message(), 1, 8), 7, graph);
-    write_all(path, put_message(model, 8, put_number(message(), 2, 17)));
+    write_graph(path, put_message(graph, 12, value_info("y", type, shape)));
+}
+
+void write_external_model(const char *path, const char *location)
+{
+    kw_text *weight = put_text(put_number(put_number(message(), 1, 2), 2, ONNX_FLOAT), 8, "w");
+    put_message(weight, 13, put_text(put_text(message(), 1, "location"), 2, location));
+    kw_text *node = put_text(put_text(put_text(message(), 1, "x"), 1, "w"), 2, "y");
+    kw_text *graph = put_message(message(), 1, put_text(node, 4, "Add"));
+    put_message(graph, 5, put_number(weight, 14, 1));
+    put_message(graph, 11, value_info("x", ONNX_FLOAT, "2"));
+    write_graph(path, put_message(graph, 12, value_info("y", ONNX_FLOAT, "2")));
 }
 
 void write_pb(const char *path, const char *name, kw_bytes floats)

@@ -33,6 +33,9 @@ void write_npy_header(const char *path, int version, const char *header, kw_byte
 void write_model(const char *path, const char *operators, const char *inputs, int type,
                  const char *shape);
 
+/* An ONNX model, y = x + w, of two floats each. The file at `location` holds w. */
+void write_external_model(const char *path, const char *location);
+
 /* An ONNX tensor of floats with one dimension. */
 void write_pb(const char *path, const char *name, kw_bytes floats);
 

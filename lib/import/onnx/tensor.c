@@ -1,5 +1,7 @@
 #include "import/onnx/tensor.h"
 
+#include "import/stand_in.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -113,9 +115,11 @@ static bool find_external(kw_onnx_store *store, const Onnx__TensorProto *proto, 
     kw_arena *arena = store->arena;
     const char *path = kw_onnx_text(external_entry(proto, "location"));
     if (!stays_inside(path))
-        return invalid(
-            store, proto,
-            kw_format(arena, "its external data, '%s', is not inside the model's folder", path));
+        return invalid(store, proto,
+                       kw_format(arena,
+                                 "its external data, '%s', is not inside the model's folder; save "
+                                 "the model again with a plain file name as the location",
+                                 path));
     if (!store->folder)
         return kw_fail(store->diag, KW_NOT_FOUND, store->location,
                        "tensor '%s' is stored in '%s', and no folder was given to find that in",
@@ -124,8 +128,11 @@ static bool find_external(kw_onnx_store *store, const Onnx__TensorProto *proto, 
     kw_bytes *file = kw_map_get_name(&store->files, path);
     if (!file) {
         file = KW_NEW(arena, kw_bytes);
-        if (!kw_map_file(arena, kw_format(arena, "%s/%s", store->folder, path), file, store->diag))
+        const char *whole = kw_format(arena, "%s/%s", store->folder, path);
+        if (!kw_map_file(arena, whole, file, store->diag))
             return kw_diag_prefix(store->diag, "external weights, which belong beside the model");
+        if (!kw_check_not_stand_in(*file, whole, store->diag))
+            return kw_diag_prefix(store->diag, "external weights");
         kw_map_put_name(&store->files, path, file);
     }
     uint64_t offset = 0, length = bytes->size;
