@@ -88,6 +88,9 @@ static bool try_call(void *state)
     graph->location =
         kw_format(graph->arena, "%s (call %d)", a->function, ++a->call->builder->call_count);
     a->result = check_handles(a->call) ? a->work(a->call) : NULL;
+    if (graph->node_count > KW_MAX_NODES)
+        kw_graph_fail(graph, KW_UNSUPPORTED, "the model exceeds the limit of %d nodes",
+                      KW_MAX_NODES);
     return !kw_graph_failed(graph);
 }
 

@@ -41,7 +41,9 @@ static void expect_on(const char *target, const kw_model *model, const DLTensor 
     cr_assert_eq(count_of(&output), count, "%s: %d values", target, (int)count_of(&output));
     for (int i = 0; i < count; i++) {
         float actual = ((const float *)output.data)[i];
-        cr_expect(fabsf(actual - values[i]) <= 1e-5F * (1 + fabsf(values[i])),
+        cr_expect(isfinite(values[i]) ? fabsf(actual - values[i]) <= 1e-5F * (1 + fabsf(values[i]))
+                  : isnan(values[i])  ? isnan(actual)
+                                      : actual == values[i],
                   "%s: element %d is %g, not %g", target, i, actual, values[i]);
     }
     kw_context_destroy(context);

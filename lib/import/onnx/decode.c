@@ -2,6 +2,7 @@
  * and writes a slim copy of the message, in which references stand for the tensors' raw data. */
 #include "import/onnx/decode.h"
 
+#include "graph/graph.h"
 #include "support/text.h"
 
 enum {
@@ -16,7 +17,8 @@ typedef enum verdict {
     TRUNCATED,
     MALFORMED,
     TOO_DEEP,
-    TOO_LARGE
+    TOO_LARGE,
+    TOO_MANY
 } verdict;
 
 typedef struct cursor {
@@ -76,6 +78,21 @@ static verdict read_field(cursor *c, field *out)
     return SOUND;
 }
 
+/* Counts a message's nodes without taking memory, and stops above the limit or at a fault. */
+static void count_nodes(const ProtobufCMessageDescriptor *descriptor, cursor c, int depth,
+                        int *count)
+{
+    *count += descriptor == &onnx__node_proto__descriptor;
+    if (depth > MAX_NESTING || descriptor == &onnx__tensor_proto__descriptor)
+        return;
+    for (field f; *count <= KW_MAX_NODES && read_field(&c, &f) == SOUND;) {
+        const ProtobufCFieldDescriptor *known =
+            protobuf_c_message_descriptor_get_field(descriptor, (unsigned)f.number);
+        if (known && known->type == PROTOBUF_C_TYPE_MESSAGE)
+            count_nodes(known->descriptor, f.payload, depth + 1, count);
+    }
+}
+
 static verdict slim(kw_text *out, const ProtobufCMessageDescriptor *descriptor, cursor c, int depth)
 {
     if (depth > MAX_NESTING)
@@ -132,10 +149,14 @@ void *kw_onnx_decode(kw_arena *arena, const ProtobufCMessageDescriptor *descript
         [TRUNCATED] = "is truncated: it ends inside a field; copy or download it again",
         [MALFORMED] = "is damaged: its fields are not valid protobuf",
         [TOO_DEEP] = "nests messages deeper than the limit of 128",
-        [TOO_LARGE] = "exceeds protobuf's limit of 2 GB; save its weights as external data"};
+        [TOO_LARGE] = "exceeds protobuf's limit of 2 GB; save its weights as external data",
+        [TOO_MANY] = "exceeds the limit of 1000000 nodes"};
     kw_text copy = {.arena = kw_arena_child(arena)};
     const uint8_t *bytes = content.size ? content.data : (const void *)"";
-    verdict result = slim(&copy, descriptor, (cursor){bytes, bytes + content.size}, 0);
+    cursor whole = {bytes, bytes + content.size};
+    int nodes = 0;
+    count_nodes(descriptor, whole, 0, &nodes);
+    verdict result = nodes > KW_MAX_NODES ? TOO_MANY : slim(&copy, descriptor, whole, 0);
     void *message = NULL;
     if (result == SOUND)
         message =

@@ -4,7 +4,8 @@
 #include "import/onnx/scope.h"
 
 enum {
-    FUNCTION_OVERLOAD_FIELD = 13
+    FUNCTION_OVERLOAD_FIELD = 13,
+    MAX_COUNTED_DEPTH = 128
 };
 
 static bool recognises(kw_bytes content)
@@ -86,6 +87,25 @@ static bool import_graph(kw_onnx_scope *scope, const Onnx__GraphProto *proto)
     return !kw_graph_failed(graph);
 }
 
+/* How many nodes these become when calls are inlined, or one more than the limit. `known` keeps
+ * each function's count. Recursion counts as nothing here, and is refused when it is imported. */
+static int64_t inlined_count(kw_onnx_importer *importer, kw_map *known,
+                             Onnx__NodeProto *const *nodes, size_t count, int depth)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < count && depth <= MAX_COUNTED_DEPTH; i++) {
+        const Onnx__FunctionProto *function = kw_onnx_callee(importer, nodes[i]);
+        uintptr_t key = (uintptr_t)function;
+        int64_t *size = function ? kw_map_get_bytes(known, &key, sizeof key) : &(int64_t){0};
+        if (!size) {
+            kw_map_put_bytes(known, &key, sizeof key, size = KW_NEW(known->arena, int64_t));
+            *size = inlined_count(importer, known, function->node, function->n_node, depth + 1);
+        }
+        total = kw_min64(total + 1 + *size, KW_MAX_NODES + 1);
+    }
+    return total;
+}
+
 static bool read_model(kw_import *import)
 {
     kw_graph *graph = import->graph;
@@ -115,6 +135,11 @@ static bool read_model(kw_import *import)
                         kw_onnx_function_key(arena, function->domain, function->name, overload),
                         function);
     }
+    if (inlined_count(&importer, &(kw_map){.arena = arena}, model->graph->node,
+                      model->graph->n_node, 0) > KW_MAX_NODES)
+        return kw_graph_fail(graph, KW_UNSUPPORTED,
+                             "with its calls inlined, the model exceeds the limit of %d nodes",
+                             KW_MAX_NODES);
     kw_onnx_scope scope = {.importer = &importer,
                            .graph = graph,
                            .opset = kw_onnx_opset(model->opset_import, model->n_opset_import, 1),

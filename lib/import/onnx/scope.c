@@ -234,6 +234,16 @@ static const char *locate(kw_arena *arena, const Onnx__NodeProto *proto)
     return proto->n_output ? kw_format(arena, "%s giving '%s'", type, proto->output[0]) : type;
 }
 
+const Onnx__FunctionProto *kw_onnx_callee(kw_onnx_importer *importer, const Onnx__NodeProto *node)
+{
+    if (!importer->functions.count)
+        return NULL;
+    kw_bytes overload = kw_onnx_newer_field(&node->base, NODE_OVERLOAD_FIELD, 0);
+    return kw_map_get_name(
+        &importer->functions,
+        kw_onnx_function_key(importer->functions.arena, node->domain, node->op_type, overload));
+}
+
 static bool import_node(kw_onnx_scope *scope, const Onnx__NodeProto *proto)
 {
     kw_onnx_importer *importer = scope->importer;
@@ -261,12 +271,7 @@ static bool import_node(kw_onnx_scope *scope, const Onnx__NodeProto *proto)
     if (!is_default_domain(proto->domain))
         name = kw_format(arena, "%s.%s", proto->domain, name);
     const kw_onnx_operator *row = kw_map_get_name(&importer->operators, name);
-    const Onnx__FunctionProto *function = NULL;
-    if (importer->functions.count)
-        function = kw_map_get_name(
-            &importer->functions,
-            kw_onnx_function_key(arena, proto->domain, proto->op_type,
-                                 kw_onnx_newer_field(&proto->base, NODE_OVERLOAD_FIELD, 0)));
+    const Onnx__FunctionProto *function = kw_onnx_callee(importer, proto);
     if (function)
         call_function(&n, function, complete);
     else if (row && complete && scope->opset <= NEWEST_OPSET)

@@ -49,4 +49,7 @@ const char *kw_onnx_function_key(kw_arena *arena, const char *domain, const char
 /* The nodes in an order in which they can run. Those on a cycle meet a name that is undefined. */
 Onnx__NodeProto **kw_onnx_order_nodes(kw_arena *arena, Onnx__NodeProto *const *nodes, size_t count);
 
+/* The model's own function that a node calls, or NULL. */
+const Onnx__FunctionProto *kw_onnx_callee(kw_onnx_importer *importer, const Onnx__NodeProto *node);
+
 #endif

@@ -52,6 +52,9 @@ kw_tfl_scope *kw_tfl_open(kw_tfl_model *model, kw_graph *graph, int64_t subgraph
                           .outputs = kw_flat_list(table, SUBGRAPH_OUTPUTS, KW_I32),
                           .operators = kw_flat_tables(table, SUBGRAPH_OPERATORS),
                           .tables = kw_flat_tables(table, SUBGRAPH_TENSORS)};
+    if (scope.operators.count > KW_MAX_NODES)
+        return kw_graph_fail(graph, KW_UNSUPPORTED, "the model exceeds the limit of %d operators",
+                             KW_MAX_NODES);
     if (!spend(model, scope.tables.count) || kw_graph_failed(graph))
         return NULL;
     scope.tensors = KW_ARRAY(graph->arena, kw_tfl_tensor *, scope.tables.count);
@@ -208,7 +211,7 @@ static bool import_operator(kw_tfl_scope *scope, int number)
 bool kw_tfl_import_operators(kw_tfl_scope *scope)
 {
     const char *location = scope->graph->root->location;
-    bool ok = ++scope->model->depth <= KW_MAX_REGION_DEPTH ||
+    bool ok = scope->model->depth++ <= KW_MAX_REGION_DEPTH ||
               kw_graph_fail(scope->graph, KW_INVALID_MODEL,
                             "a subgraph calls itself, or calls nest deeper than the limit of %d",
                             KW_MAX_REGION_DEPTH);

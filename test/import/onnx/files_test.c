@@ -67,6 +67,78 @@ Test(files, nesting_is_bounded)
     expect_refusal(model_bytes(), NULL, KW_INVALID_MODEL, "itself");
 }
 
+Test(files, regions_nest_32_deep)
+{
+    for (int deepest = 32; deepest <= 33; deepest++, begin_model()) {
+        node("Neg", "x", "y", "");
+        output("y");
+        for (int depth = 0; depth < deepest; depth++) {
+            Onnx__GraphProto *inner = graph, *other = new_graph();
+            node("Abs", "x", "y", "");
+            output("y");
+            model->graph = new_graph();
+            Onnx__NodeProto *branch = node("If", "c", "y", "");
+            attach(branch, "then_branch", inner);
+            attach(branch, "else_branch", other);
+            output("y");
+        }
+        input("c", KW_BOOL, "");
+        input("x", KW_F32, "2");
+        kw_bytes content = model_bytes();
+        kw_model *loaded = NULL;
+        if (deepest == 32)
+            KW_EXPECT_OK(kw_model_load_memory(content.data, content.size, NULL, NULL, &loaded));
+        else
+            expect_refusal(content, NULL, KW_UNSUPPORTED, "regions limit 32");
+        kw_model_destroy(loaded);
+    }
+}
+
+Test(files, rank_is_bounded)
+{
+    input("x", KW_F32, "1 1 1 1 1 1 1 1 1");
+    expect_refusal(model_bytes(), NULL, KW_UNSUPPORTED, "'x' rank limit 8");
+    begin_model();
+    input("x", KW_F32, "1 1 1 1 1 1 1 1");
+    constant("axes", KW_I64, "1", "0");
+    node("Unsqueeze", "x axes", "y", "");
+    expect_refusal(model_bytes(), NULL, KW_UNSUPPORTED, "node1 rank limit 8");
+}
+
+/* Importing that many would exceed the budget. */
+static void expect_too_many_nodes(size_t budget)
+{
+    kw_options options = kw_default_options;
+    options.memory_budget = budget;
+    kw_bytes content = model_bytes();
+    kw_model *loaded;
+    cr_expect_eq(kw_model_load_memory(content.data, content.size, NULL, &options, &loaded),
+                 KW_UNSUPPORTED);
+    cr_expect(strstr(kw_last_error(), "limit of 1000000 nodes"), "%s", kw_last_error());
+}
+
+Test(files, nodes_are_counted_before_memory_is_taken)
+{
+    input("x", KW_F32, "2");
+    Onnx__NodeProto *each = node("Neg", "x", "y", "");
+    graph->n_node = 1000001;
+    graph->node = KW_ARRAY(arena, Onnx__NodeProto *, graph->n_node);
+    for (size_t i = 0; i < graph->n_node; i++)
+        graph->node[i] = each;
+    expect_too_many_nodes(32 << 20);
+
+    begin_model();
+    node("Neg", "a", "b", "");
+    for (int level = 0; level < 70; level++) {
+        const char *name = kw_format(arena, "Level%d", level);
+        make_function(name, "a", "b");
+        node(name, "a", "half", "")->domain = "local";
+        node(name, "half", "b", "")->domain = "local";
+    }
+    input("a", KW_F32, "2");
+    expect_too_many_nodes(1 << 20);
+}
+
 Test(files, external_weights)
 {
     char *folder = mkdtemp(kw_strdup(arena, KW_BINARY_DIR "/onnx-XXXXXX"));
@@ -101,5 +173,10 @@ Test(files, external_weights)
         where.value = (char *)outside[i];
         expect_refusal(model_bytes(), folder, KW_INVALID_MODEL, "inside");
     }
+    static const char pointer[] = "version https://git-lfs.github.com/spec/v1\nsize 4104\n";
+    cr_assert(kw_write_file(weights, (kw_bytes){pointer, strlen(pointer)}, &(kw_diag){0}));
+    where.value = "w.bin";
+    offset.value = "0";
+    expect_refusal(model_bytes(), folder, KW_INVALID_MODEL, "w.bin LFS pull");
     cr_expect(!unlink(weights) && !unlink(path) && !rmdir(folder));
 }

@@ -154,3 +154,66 @@ Test(operators, functions_take_attributes_and_nodes_come_in_any_order)
     node("Twice", "x", "y", "along=1")->domain = "local";
     expect_result("-1 -1 -2 -2");
 }
+
+static const char *repeated(const char *words, int times)
+{
+    kw_text text = {.arena = arena};
+    while (times--)
+        kw_print(&text, "%s ", words);
+    return kw_text_string(&text);
+}
+
+Test(operators, small_rows_together)
+{
+    operand("five", KW_I32, "1", "5");
+    operand("masked", KW_F32, "2", "-inf -inf");
+    operand("none", KW_F32, "1 0 3", "");
+    operand("large", KW_F32, "35", repeated("-1000 -90 0 90 1000", 7));
+    operand("gradient", KW_F32, "1 4 2", "1 0 0 1 1 1 2 0");
+    operand("w", KW_F32, "4 1 1", "1 2 3 4");
+    constant("matrix", KW_F32, "3 2", "");
+    constant("flat", KW_I64, "1", "-1");
+    node("Equal", "five five", "same", "");
+    node("Cast", "same", "narrow", "to=3");
+    node("Cast", "narrow", "wide", "to=6");
+    node("Cast", "wide", "a", "to=1");
+    node("Softmax", "masked", "b", "");
+    node("MatMul", "none matrix", "empty", "");
+    node("Shape", "empty", "sizes", "");
+    node("Cast", "sizes", "c", "to=1");
+    node("ConvTranspose", "gradient w", "backward", "group=2");
+    node("Reshape", "backward flat", "d", "");
+    node("Sigmoid", "large", "e", "");
+    node("Tanh", "large", "f", "");
+    node("Gelu", "large", "g", "");
+    node("Exp", "large", "h", "");
+    node("Concat", "a b c d e f g h", "y", "axis=0");
+    expect_result(kw_format(arena, "1  nan nan  1 0 2  1 2 11 3 %s%s%s%s",
+                            repeated("0 0 0.5 1 1", 7), repeated("-1 -1 0 1 1", 7),
+                            repeated("0 0 0 90 1000", 7), repeated("0 0 1 inf inf", 7)));
+}
+
+Test(operators, long_rows)
+{
+    kw_text rows = {.arena = arena}, keys = rows, wanted = rows;
+    for (int i = 0; i < 4000; i++) {
+        kw_print(&rows, "%d ", i % 1000 == 999 ? 999 * (i / 1000 + 1) : i / 1000 + 1);
+        kw_print(&wanted, "%.9g ", i % 1000 == 999 ? 0.5 : 0.5 / 999);
+    }
+    /* 7 and 2143 are inverses modulo 5000. */
+    for (int i = 0; i < 5000; i++) {
+        kw_print(&keys, "%d ", i * 7 % 5000);
+        kw_print(&wanted, "%d ", i * 2143 % 5000);
+    }
+    operand("rows", KW_F32, "4 1000", kw_text_string(&rows));
+    operand("keys", KW_F32, "5000", kw_text_string(&keys));
+    constant("last", KW_I64, "1", "-1");
+    constant("k", KW_I64, "1", "5000");
+    node("ReduceSum", "rows last", "sums", "");
+    node("Div", "rows sums", "shares", "");
+    node("Reshape", "shares last", "a", "");
+    node("TopK", "keys k", "sorted positions", "largest=0");
+    node("Cast", "positions", "b", "to=1");
+    node("Concat", "a b", "y", "axis=0");
+    expect_result(kw_text_string(&wanted));
+}

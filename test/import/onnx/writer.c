@@ -190,11 +190,24 @@ void expect_elements(kw_context *context, const char *values)
     cr_expect_eq(count, kw_tensor_count(&result), "too many elements for %s", values);
 }
 
-static void run_everywhere(const char *values, int input_count)
+static void expect_message(kw_status status, const char *text)
+{
+    cr_expect(status != KW_OK && status != KW_INTERNAL_ERROR && strstr(kw_last_error(), text),
+              "%s: wanted '%s', got status %d: %s", graph->node[0]->op_type, text, status,
+              kw_last_error());
+}
+
+/* Expects either `values` or an `error`. */
+static void run_everywhere(const char *values, const char *error, int input_count)
 {
     kw_bytes content = model_bytes();
     kw_model *loaded;
-    KW_EXPECT_OK(kw_model_load_memory(content.data, content.size, NULL, NULL, &loaded));
+    kw_status status = kw_model_load_memory(content.data, content.size, NULL, NULL, &loaded);
+    if (error && status && !input_count) {
+        expect_message(status, error);
+        return;
+    }
+    KW_EXPECT_OK(status);
     for (int target = 0; target <= KW_TARGET_REFERENCE; target++) {
         kw_options options = kw_default_options;
         options.target = target;
@@ -205,22 +218,35 @@ static void run_everywhere(const char *values, int input_count)
         KW_EXPECT_OK(kw_context_create(program, &context));
         for (int i = 0; i < input_count; i++)
             KW_EXPECT_OK(kw_context_set_input(context, i, &operands.items[i]));
-        expect_elements(context, values);
+        if (error)
+            expect_message(kw_context_run(context), error);
+        else
+            expect_elements(context, values);
         kw_context_destroy(context);
         kw_program_destroy(program);
     }
     kw_model_destroy(loaded);
 }
 
-void expect_result(const char *values)
+static void run_both_ways(const char *values, const char *error)
 {
     output("y");
-    run_everywhere(values, 0);
+    run_everywhere(values, error, 0);
     /* The operands were written first. */
     graph->initializer += operands.count;
     graph->n_initializer -= (size_t)operands.count;
-    run_everywhere(values, operands.count);
+    run_everywhere(values, error, operands.count);
     begin_model();
+}
+
+void expect_result(const char *values)
+{
+    run_both_ways(values, NULL);
+}
+
+void expect_failure(const char *text)
+{
+    run_both_ways(NULL, text);
 }
 
 void expect_refusal(kw_bytes content, const char *folder, kw_status status, const char *words)

@@ -38,6 +38,10 @@ void expect_elements(kw_context *context, const char *values);
  * as constants. Then begins a new model. */
 void expect_result(const char *values);
 
+/* Requires in the same way that a run fails, or with constants perhaps the loading, with a message
+ * that has `text`. */
+void expect_failure(const char *text);
+
 /* Requires that loading fails, with a message that has each of the words. */
 void expect_refusal(kw_bytes content, const char *folder, kw_status status, const char *words);
 
