@@ -24,6 +24,9 @@ if [[ $(uname -m) != aarch64 ]]; then
     DEBIAN_TEST+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 fi
 
+# For scripts/fuzz-readers.
+DEBIAN_FUZZ=(clang libclang-rt-14-dev libomp-dev)
+
 # clang-tidy cannot parse GCC's omp.h, hence libomp-dev.
 DEBIAN_LINT=(clang-format clang-tidy git libomp-dev shellcheck)
 PYPI_LINT=(mypy==2.5.0 numpy==2.4.6 ruff==0.17.8)
