@@ -66,6 +66,11 @@ func.func @sizes_known_at_run_time() {
   %5 = torch.prim.ListConstruct %int2 : (!torch.int) -> !torch.list<int>
   %6 = torch.aten.adaptive_avg_pool1d %x, %5 : !open, !torch.list<int> -> !open
   check.expect_eq_const(%6, dense<[1.5, 2.5]> : tensor<2xf32>) : !open
+  %7 = torch.aten.size %x : !open -> !torch.list<int>
+  %8 = torch.prim.ListUnpack %7 : !torch.list<int> -> !torch.int
+  %9 = torch.prim.ListConstruct %8, %int-1 : (!torch.int, !torch.int) -> !torch.list<int>
+  %10 = torch.aten.tensor %9, %none : !torch.list<int>, !torch.none -> !torch.vtensor<[2],si64>
+  check.expect_eq_const(%10, dense<[3, -1]> : tensor<2xsi64>) : !torch.vtensor<[2],si64>
   return
 }
 

@@ -35,6 +35,18 @@ static void scalar(kw_torch_op *t)
                               kw_torch_dtype(t, 1, natural_type(t, t->code ? t->in[0] : NULL)));
 }
 
+static void from_list(kw_torch_op *t)
+{
+    const kw_torch_value *list = &t->arguments[0];
+    if (list->kind != KW_TORCH_LIST || !list->count || list->items[0].kind != KW_TORCH_NUMBER)
+        kw_mlir_refuse(t->m, "it is implemented for a flat list of numbers that is not empty");
+    kw_dtype type = kw_torch_dtype(t, 1, natural_type(t, list->items[0].tensor));
+    kw_value **elements = KW_ARRAY(t->m->arena, kw_value *, list->count);
+    for (int i = 0; i < list->count; i++)
+        elements[i] = kw_torch_flat(t, kw_graph_cast(t->graph, list->items[i].tensor, type));
+    t->out[0] = kw_graph_concat(t->graph, elements, list->count, 0);
+}
+
 /* start + i * step, for numbers as tensors. */
 static void progression(kw_torch_op *t, kw_value *start, kw_value *step, kw_expr count,
                         kw_dtype type)
@@ -187,6 +199,7 @@ const kw_torch_operator kw_torch_creation_operators[] = {
     {"~new_full", "T.N", fill, NEW | FILLED},
     {"scalar_tensor", "N", scalar, false},
     {"tensor.int tensor.float tensor.bool", "N", scalar, true},
+    {"tensor", "", from_list, 0},
     {"arange", "N", arange, 1},
     {"arange.start", "NN", arange, 2},
     {"arange.start_step", "NNN", arange, 3},
