@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 FLOAT, UINT8, INT32, INT64 = 1, 2, 6, 7
 STACK_BYTES = 512 << 10
+TRIES = 3  # of which the fastest counts
 SMALL, LARGE, MOST_GROWTH = 5_000, 50_000, 12
 
 
@@ -126,7 +127,8 @@ def diamonds(nodes: int) -> Case:
 
 
 def check_growth(kwc: str, folder: Path, make: Callable[[int], Case]) -> bool:
-    small, large = (run(kwc, folder, make(nodes)) for nodes in (SMALL, LARGE))
+    cases = make(SMALL), make(LARGE)
+    small, large = (min(run(kwc, folder, case) for _ in range(TRIES)) for case in cases)
     time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
     print(f"{make.__name__}: {small} at {SMALL} nodes, {large} at {LARGE}: ", end="")
     print(f"{time:.1f} and {memory:.1f} times as much")

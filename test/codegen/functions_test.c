@@ -1,5 +1,6 @@
 /* The error of the inline f32 functions, against libm in f64. KW_SWEEP_STEP is the distance between
- * the bit patterns that are tried; scripts/sweep_math tries all. */
+ * the bit patterns that are tried, and KW_SWEEP_FUNCTION picks one; scripts/sweep_math sets them.
+ */
 #include "harness/runner.h"
 
 #include <float.h>
@@ -7,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    CHUNK = 1 << 16
+    CHUNK = 1 << 16,
+    SAMPLE_STEP = 4099
 };
 
 static double sigmoid(double x)
@@ -21,13 +23,16 @@ static double gelu(double x)
 }
 
 /* An error counts in units of the last place of the result, or of `floor` if that is greater. */
-static const struct {
+typedef struct function {
     kw_scalar_op op;
     double (*exact)(double);
     double floor, limit;
-} functions[] = {{KW_X_EXP, exp, 0x1p-102, 3},         {KW_X_LOG, log, FLT_MIN, 3},
-                 {KW_X_TANH, tanh, FLT_MIN, 3},        {KW_X_ERF, erf, FLT_MIN, 4},
-                 {KW_X_SIGMOID, sigmoid, 0x1p-102, 4}, {KW_X_GELU, gelu, 1, 4}};
+} function;
+
+static const function functions[] = {
+    {KW_X_EXP, exp, 0x1p-102, 3},         {KW_X_LOG, log, FLT_MIN, 3},
+    {KW_X_TANH, tanh, FLT_MIN, 3},        {KW_X_ERF, erf, FLT_MIN, 4},
+    {KW_X_SIGMOID, sigmoid, 0x1p-102, 4}, {KW_X_GELU, gelu, 1, 4}};
 
 static double error_of(float got, double wanted, double floor)
 {
@@ -37,46 +42,103 @@ static double error_of(float got, double wanted, double floor)
     return isnan(error) ? INFINITY : error;
 }
 
-static void sweep(kw_case *c, const kw_variant *variant, uint64_t step)
+/* The functions, compiled for one target. */
+typedef struct subject {
+    const char *name;
+    kw_context *context;
+    double worst[KW_COUNT(functions)];
+    float worst_at[KW_COUNT(functions)];
+} subject;
+
+typedef struct sweep {
+    float *x;
+    KW_VEC(const function *) functions;
+    KW_VEC(subject) subjects;
+} sweep;
+
+static void measure(sweep *s)
 {
-    kw_arena *arena = kw_arena_create();
-    kw_context *context = kw_case_open(c, arena, variant);
-    float *x = c->inputs.items[0].data, worst_at[KW_COUNT(functions)] = {0};
-    double worst[KW_COUNT(functions)] = {0};
-    for (uint64_t first = 0; first <= UINT32_MAX; first += CHUNK * step) {
-        for (uint64_t i = 0; i < CHUNK; i++)
-            memcpy(&x[i], &(uint32_t){(uint32_t)(first + i * step)}, sizeof *x);
-        KW_EXPECT_OK(kw_context_run(context));
-        for (int f = 0; f < KW_COUNT(functions); f++) {
-            const float *y = kw_output_data(context, f);
+    static double wanted[CHUNK];
+    KW_EACH (each, s->subjects)
+        KW_EXPECT_OK(kw_context_run(each->context));
+    for (int f = 0; f < s->functions.count; f++) {
+        const function *tried = s->functions.items[f];
+        for (int i = 0; i < CHUNK; i++)
+            wanted[i] = tried->exact(s->x[i]);
+        KW_EACH (each, s->subjects) {
+            const float *y = kw_output_data(each->context, f);
             for (int i = 0; i < CHUNK; i++) {
-                double error = error_of(y[i], functions[f].exact(x[i]), functions[f].floor);
-                worst_at[f] = error > worst[f] ? x[i] : worst_at[f];
-                worst[f] = error > worst[f] ? error : worst[f];
+                double error = error_of(y[i], wanted[i], tried->floor);
+                if (error > each->worst[f]) {
+                    each->worst[f] = error;
+                    each->worst_at[f] = s->x[i];
+                }
             }
         }
     }
-    for (int f = 0; f < KW_COUNT(functions); f++) {
-        const char *report = kw_format(arena, "%s: %s errs by %.2f units at %.9g", variant->name,
-                                       kw_scalar_ops[functions[f].op].name, worst[f], worst_at[f]);
-        cr_log_info("%s", report);
-        cr_expect_leq(worst[f], functions[f].limit, "%s", report);
+}
+
+/* The neighbours, of both signs, of the values at which a function or its algorithm changes. */
+static void fill_with_special_values(float *x)
+{
+    static const float centres[] = {0,          FLT_MIN, 0.5F,     M_SQRT1_2, 1,         M_SQRT2,
+                                    2,          6,       9,        87.0F,     87.33655F, 88.72284F,
+                                    103.97208F, FLT_MAX, INFINITY, NAN};
+    enum {
+        EACH = CHUNK / KW_COUNT(centres)
+    };
+    for (int i = 0; i < CHUNK; i++) {
+        uint32_t bits;
+        memcpy(&bits, &centres[i / EACH], sizeof bits);
+        bits = (bits + (uint32_t)(i % EACH / 2 - EACH / 4)) ^ (uint32_t)i << 31;
+        memcpy(&x[i], &bits, sizeof bits);
     }
-    kw_arena_destroy(arena);
+}
+
+static void report(kw_arena *arena, const sweep *s)
+{
+    KW_EACH (each, s->subjects) {
+        for (int f = 0; f < s->functions.count; f++) {
+            const function *tried = s->functions.items[f];
+            const char *line =
+                kw_format(arena, "%s: %s errs by %.2f units at %.9g", each->name,
+                          kw_scalar_ops[tried->op].name, each->worst[f], each->worst_at[f]);
+            cr_log_info("%s", line);
+            cr_expect_leq(each->worst[f], tried->limit, "%s", line);
+        }
+    }
 }
 
 Test(functions, stay_within_their_bounds)
 {
-    const char *step = getenv("KW_SWEEP_STEP");
+    const char *asked = getenv("KW_SWEEP_STEP"), *only = getenv("KW_SWEEP_FUNCTION");
+    uint64_t step = asked ? (uint64_t)kw_max64(strtoll(asked, NULL, 10), 1) : SAMPLE_STEP;
+    kw_arena *arena = kw_arena_create();
     kw_case *c = kw_case_create();
     kw_value *x = kw_case_input(c, KW_F32, KW_SIZES(CHUNK));
+    sweep s = {.x = c->inputs.items[0].data};
     c->options.threads = 1;
-    for (int f = 0; f < KW_COUNT(functions); f++)
+    for (int f = 0; f < KW_COUNT(functions); f++) {
+        if (only && *only && strcmp(only, kw_scalar_ops[functions[f].op].name) != 0)
+            continue;
         kw_graph_output(c->graph, NULL, kw_graph_unary(c->graph, functions[f].op, x));
-    for (int v = 0; kw_variant_at(v); v++) {
-        if (kw_variant_at(v)->target == KW_TARGET_CPU)
-            sweep(c, kw_variant_at(v),
-                  step ? (uint64_t)kw_max64(strtoll(step, NULL, 10), 1) : 4099);
+        KW_PUSH(arena, s.functions, &functions[f]);
     }
+    cr_assert_gt(s.functions.count, 0, "there is no inline function '%s'", only);
+    const kw_variant *variant;
+    for (int v = 0; (variant = kw_variant_at(v)); v++) {
+        if (variant->target == KW_TARGET_CPU || variant->target == KW_TARGET_OPENCL)
+            KW_PUSH(arena, s.subjects,
+                    (subject){variant->name, .context = kw_case_open(c, arena, variant)});
+    }
+    fill_with_special_values(s.x);
+    measure(&s);
+    for (uint64_t first = 0; first <= UINT32_MAX; first += CHUNK * step) {
+        for (uint64_t i = 0; i < CHUNK; i++)
+            memcpy(&s.x[i], &(uint32_t){(uint32_t)(first + i * step)}, sizeof *s.x);
+        measure(&s);
+    }
+    report(arena, &s);
+    kw_arena_destroy(arena);
     kw_case_destroy(c);
 }

@@ -102,3 +102,14 @@ Test(scale, long_reductions_and_scans)
     kw_graph_output(g, NULL, kw_graph_scan(g, x, 1, sum));
     kw_case_check(c, kw_graph_scan(g, rows, 1, sum), "long rows");
 }
+
+/* More tensors than one kernel may take. */
+Test(scale, a_concatenation_of_many_inputs)
+{
+    kw_case *c = kw_case_create();
+    kw_value *parts[200];
+    for (int i = 0; i < KW_COUNT(parts); i++)
+        parts[i] = kw_case_input(c, KW_F32, KW_SIZES(3, 1 + i % 2));
+    kw_value *joined = kw_graph_concat(c->graph, parts, KW_COUNT(parts), 1);
+    kw_case_check(c, kw_graph_unary(c->graph, KW_X_NEG, joined), "concatenation");
+}
