@@ -15,6 +15,7 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
+import chart
 import report
 from cases import BenchError, Case
 from measure import KWC, Row, Settings, Trial, execute
@@ -103,6 +104,7 @@ def parse_arguments() -> argparse.Namespace:
         help="whether every engine compiles for the test data's shapes; default: fixed",
     )
     add("--json", type=Path, metavar="FILE", help="also write every sample to FILE")
+    add("--chart", type=Path, metavar="FILE", help="also draw the speed-ups, as SVG")
     # bench/run gives these.
     add("--kwc", type=Path, required=True, help=argparse.SUPPRESS)
     add("--models-folder", type=Path, required=True, help=argparse.SUPPRESS)
@@ -187,6 +189,8 @@ def main() -> int:
         rows = [row for n in args.threads for row in compare(settings, cases, n, Path(scratch))]
     if args.json:
         args.json.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=1) + "\n")
+    if args.chart:
+        args.chart.write_text(chart.draw(rows, args.peers))
     return int(any(row.results[KWC].failure or row.results[KWC].mismatch for row in rows))
 
 

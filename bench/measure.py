@@ -73,15 +73,19 @@ class Trial:
         if engine == KWC:
             command = self.kwc("bench", self.case.model, "--data", self.case.data, "--json")
             command += ["--no-cache"] if cold else []
+            command = ["time", "--format", "%M", "--output", self.scratch / "peak", *command]
         else:
             command = [sys.executable, Path(__file__).with_name("time_peer.py"), engine]
             command += [self.case.model, "--threads", str(self.threads), "--scratch", self.scratch]
             command += ["--fixed", "--dims", json.dumps(self.dims)] if self.settings.fixed else []
         _, output = execute([*command, "--runs", str(runs)])
         try:
-            return dict(json.loads(output[output.index("{") :]))
+            figures = dict(json.loads(output[output.index("{") :]))
         except ValueError:
             raise BenchError(f"expected a JSON object, got {output[:80]!r}") from None
+        if engine == KWC:
+            figures["peak_bytes"] = int((self.scratch / "peak").read_text()) * 1024
+        return figures
 
     def check_kwc(self) -> str | None:
         """How kwc's outputs differ, if they do. This also fills its cache for the rounds."""
@@ -112,3 +116,9 @@ class Trial:
                     results[engine] = Result(failure=str(error))
             order.reverse()  # So that a drifting clock or neighbour favours no engine.
         return Row(self.case.name, self.threads, results)
+
+
+def least_in_turns(commands: Sequence[Sequence[str | Path]], rounds: int) -> list[dict[str, Any]]:
+    """Runs `kwc bench --json` commands in alternating rounds, and keeps the best round of each."""
+    samples = [[json.loads(execute(command)[1]) for command in commands] for _ in range(rounds)]
+    return [min(own, key=lambda s: s["median_ms"]) for own in zip(*samples, strict=True)]

@@ -75,17 +75,28 @@ def speed_table(rows: list[Row], peers: list[str], peak: float) -> str:
 
 
 def load_table(rows: list[Row], peers: list[str]) -> str:
-    header = ["model", "dispatches", "arena, MB", "load, ms", "cached load, ms"]
-    header += [f"{title(peer)} load, ms" for peer in peers]
-    lines = []
+    """Memory is the peak of a first load and a few runs."""
+    header = ["model", "dispatches", "arena, MB", "load, ms", "cached load, ms", "peak, MB"]
+    header += [f"{title(peer)} {what}" for peer in peers for what in ("load, ms", "peak, MB")]
+    figures: list[list[float | None]] = []
     for row in rows:
         ours = row.results[KWC]
-        cells = [ABSENT] * 4
+        line: list[float | None] = [None] * 5
         if ours.rounds:
-            figures = (ours.cold["arena_bytes"] / 1e6, ours.cold["load_ms"], ours.median("load_ms"))
-            cells = [str(ours.cold["kernels"]), *map(number, figures)]
-        loads = (row.results.get(peer, Result()).cold.get("load_ms") for peer in peers)
-        lines.append([row.model, *cells, *(number(ms) if ms else ABSENT for ms in loads)])
+            line = [ours.cold["kernels"], ours.cold["arena_bytes"] / 1e6, ours.cold["load_ms"]]
+            line += [ours.median("load_ms"), ours.cold["peak_bytes"] / 1e6]
+        for cold in (row.results.get(peer, Result()).cold for peer in peers):
+            line += [cold["load_ms"], cold["peak_bytes"] / 1e6] if cold else [None, None]
+        figures.append(line)
+    columns = zip(*figures, strict=True)
+    figures.append([None if None in column else sum(filter(None, column)) for column in columns])
+    lines = [
+        [
+            name,
+            *(ABSENT if x is None else str(x) if isinstance(x, int) else number(x) for x in line),
+        ]
+        for name, line in zip([*(row.model for row in rows), "sum"], figures, strict=True)
+    ]
     return table(header, lines)
 
 

@@ -17,6 +17,11 @@ from peers import PEERS, Job
 WARM_UP_RUNS = 3
 
 
+def peak_bytes() -> int:
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
@@ -31,6 +36,7 @@ def main() -> None:
     # Importing OpenVINO reports usage to its vendor, unless this package is absent.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     peer, case = PEERS[args.peer], Case(args.model)
+    interpreter_bytes = peak_bytes()  # Python itself is not charged to the engine.
     importlib.import_module(peer.module)
     inputs = [array.copy() for array in case.tensors("input")]  # Engines want writable memory.
     job = Job(case.model, inputs, args.threads, args.fixed, args.dims, args.scratch)
@@ -50,6 +56,7 @@ def main() -> None:
         "load_ms": load_ms,
         "min_ms": min(times),
         "median_ms": statistics.median(times),
+        "peak_bytes": peak_bytes() - interpreter_bytes,
         "mismatch": case.mismatch(session.outputs()),
     }
     print(json.dumps(figures))

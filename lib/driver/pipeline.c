@@ -25,6 +25,7 @@ static const struct {
     {"fallback", kw_fall_back_to_floats, QUANTIZED},
     {"narrow", kw_narrow_operands, QUANTIZED | OPTIMIZING},
     {"share", kw_share_equal_nodes, OPTIMIZING},
+    {"fold-scales", kw_fold_scales, OPTIMIZING},
     {"recognise", kw_recognise_reductions, OPTIMIZING},
     /* After `recognise`, whose patterns are of single operations. */
     {"join", kw_join_elementwise, OPTIMIZING},

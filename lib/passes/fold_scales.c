@@ -116,8 +116,6 @@ static kw_value *fold(kw_rebuilder *rebuilder, const kw_node *node)
                               s.order);
 }
 
-kw_pass kw_fold_scales;
-
 kw_graph *kw_fold_scales(const kw_graph *graph, const kw_pass_settings *settings, kw_diag *diag)
 {
     return kw_rebuild_graph(&(kw_rebuilder){.replace = settings->exact ? NULL : fold}, graph, diag);

@@ -19,6 +19,9 @@ typedef kw_graph *kw_pass(const kw_graph *graph, const kw_pass_settings *setting
 /* Removes nodes that repeat an earlier one. */
 kw_pass kw_share_equal_nodes;
 
+/* Moves factors that follow a convolution, one for each channel, into its weights. */
+kw_pass kw_fold_scales;
+
 /* Joins each chain of elementwise nodes into one body, and finds GELU there. */
 kw_pass kw_join_elementwise;
 

@@ -22,12 +22,18 @@ static int choose_vectors(const kw_scheduler *scheduler, const kw_stage *stage,
         return (int)kw_floor_power(
             kw_min64(width / 2, stage->accumulator_count > 1 ? 1 : MOST_VECTORS));
     int best = 1;
-    double least = INFINITY, sizes[KW_MAX_DIMS];
-    for (int d = 0; d < stage->rank; d++)
+    double least = INFINITY, sizes[KW_MAX_DIMS], fewest[KW_MAX_DIMS];
+    for (int d = 0; d < stage->rank; d++) {
         sizes[d] = kw_guess(scheduler, stage->dims[d].extent, KW_GUESSES - 1);
+        fewest[d] =
+            p->row_dims & KW_BIT(d) ? fmax((double)stage->dims[d].extent->low, 1) : sizes[d];
+    }
     for (int vectors = 1;
          vectors <= MOST_VECTORS && vectors <= width && kw_most_rows(p, vectors) > 0; vectors++) {
         double cycles = kw_box_cycles(p, stage, sizes, vectors) * (width % vectors ? 1.01 : 1);
+        /* Narrow weights are for runs of few rows, whose sums must not wait for each other. */
+        if (p->conversions > 0)
+            cycles *= sqrt(kw_box_cycles(p, stage, fewest, vectors));
         if (cycles < least) {
             least = cycles;
             best = vectors;

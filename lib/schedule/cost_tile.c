@@ -86,9 +86,13 @@ static void count_operations(kw_tile_profile *p, const kw_stage *stage, const kw
         p->operations -= access->is_inner;
     for (int i = 0; i < 2 && is_product; i++) {
         bool is_shared = p->row_dims && !(factors[i]->vars & p->row_dims);
-        double widening = is_shared ? fmax(kw_expr_cost(factors[i]) - 1, 0) : 0;
-        p->operations -= widening;
-        p->conversions += widening;
+        kw_walk walk = {.contents = KW_HAS_LOAD};
+        kw_walk_add(&walk, is_shared ? factors[i] : NULL);
+        KW_EACH (node, walk.nodes) {
+            int cost = (*node)->op == KW_X_LOAD ? 0 : kw_scalar_ops[(*node)->op].cost;
+            p->operations -= cost;
+            p->conversions += 0.5 * cost;
+        }
     }
     p->operations = fmax(p->operations - (is_product && p->machine->has_fma), 1);
     p->temporaries = p->operations > 1 ? 3 : is_product && !kw_is_float(first->input->type);

@@ -29,12 +29,13 @@ static kw_expr number_passes(const kw_nest *nest, kw_expr *out_pass)
     return kw_maxi(passes, 1);
 }
 
+/* The weights that each step reads anew. */
 static kw_expr packed_load(const kw_nest *nest)
 {
+    uint64_t dims = kw_stage_dims_of(nest->stage, KW_REDUCTION) | KW_BIT(nest->schedule->lane_dim);
     kw_accesses accesses = kw_stage_accesses(nest->writer->kernel, nest->stage);
     KW_EACH (access, accesses) {
-        if (access->is_inner && access->role == KW_ROLE_WEIGHT &&
-            kw_reads_var(access->e, nest->schedule->lane_dim))
+        if (access->is_inner && access->role == KW_ROLE_WEIGHT && (access->e->vars & dims) == dims)
             return access->e;
     }
     return NULL;

@@ -1,5 +1,6 @@
 /* Objects for the CPU, linked into programs and run. */
 #include "graph/build.h"
+#include "graph/quantize.h"
 #include "offline/workshop.h"
 
 #include <dlfcn.h>
@@ -289,4 +290,36 @@ Test(object, two_models_with_odd_names_link_into_c_and_cxx)
     cr_expect_eq(shell("iconv -f utf-8 -t utf-8 first.json | grep -q 'line.u000abreak'"), 0);
     kw_case_destroy(first);
     kw_case_destroy(second);
+}
+
+/* A product of bytes, with zero points, as floats. */
+static kw_case *integer_product(void)
+{
+    kw_case *c = kw_case_create();
+    kw_graph *g = c->graph;
+    kw_value *zero_point = kw_graph_scalar(g, kw_number(g->pool, KW_U8, 3));
+    kw_value *x = kw_graph_centre(g, kw_case_input(c, KW_U8, KW_SIZES(10, 70)), zero_point);
+    kw_value *weights = kw_graph_centre(g, kw_case_weight(c, KW_I8, KW_SIZES(70, 24)), NULL);
+    return complete(c, kw_graph_cast(g, kw_graph_matmul(g, x, weights, KW_I32), KW_F32));
+}
+
+Test(object, multiplies_bytes_with_each_processors_dot_product)
+{
+    static const char *const cases[][2] = {{"x86-64", "pmaddwd"},
+                                           {"x86-64-v4", "vpmaddwd.*zmm"},
+                                           {"alderlake", "{vex}.*vpdpbusd.*ymm"},
+                                           {"znver4", "vpdpbusd.*zmm"},
+                                           {"neoverse-n1", "sdot"}};
+    kw_case *c = integer_product();
+    for (int i = 0; i < KW_COUNT(cases); i++) {
+        c->options.cpu = cases[i][0];
+        emit(c, "asm", "model.s");
+        cr_expect_eq(shell("grep -q '%s' model.s", cases[i][1]), 0, "%s", cases[i][0]);
+    }
+    need_programs("aarch64-linux-gnu-gcc qemu-aarch64");
+    link_runner(c, "aarch64-linux-gnu-gcc -static");
+    cr_assert_eq(shell("qemu-aarch64 -cpu max ./run '<in0' '>960:out'"), 0);
+    c->options.cpu = NULL;
+    expect_bytes(c, "out", run_in_library(c, KW_TARGET_REFERENCE));
+    kw_case_destroy(c);
 }

@@ -1,11 +1,12 @@
-/* Quantizing a float model. Weights become int8 with a scale for each channel of the result, by
- * nodes that the load plan runs; the passes that follow do the rest. */
+/* Quantizing a float model. Weights become int8 with a scale for each channel of the result or
+ * block of one, by nodes that the load plan runs; the passes that follow do the rest. */
 #include "passes/quantized/quantized.h"
 
 /* Fewer weights than this save nothing worth their error. */
 enum {
     LEAST_WEIGHTS = 1024,
-    TOP_LEVEL = 127
+    TOP_LEVEL = 127,
+    BLOCK = 32
 };
 
 static bool is_worth_quantizing(const kw_value *value)
@@ -27,6 +28,21 @@ static kw_value *round_weights(kw_graph *graph, kw_value *weights, unsigned axes
     return kw_graph_dequantize(graph, q, scale, NULL, weights->type.element);
 }
 
+/* With a scale for each block along `axis`, where its size allows. */
+static kw_value *round_blocks(kw_graph *graph, kw_value *weights, int axis)
+{
+    kw_shape whole = weights->type.shape, blocks = whole;
+    if (whole.rank == KW_MAX_RANK || !kw_is(kw_modi(whole.dims[axis], BLOCK), 0))
+        return round_weights(graph, weights, 1U << axis);
+    for (int d = blocks.rank++; d > axis; d--)
+        blocks.dims[d] = whole.dims[d - 1];
+    blocks.dims[axis] = kw_floordivi(whole.dims[axis], BLOCK);
+    blocks.dims[axis + 1] = kw_index(graph->pool, BLOCK);
+    weights = kw_graph_reshape(graph, weights, &blocks);
+    return weights ? kw_graph_reshape(graph, round_weights(graph, weights, 2U << axis), &whole)
+                   : NULL;
+}
+
 static kw_value *round_activations(kw_graph *graph, kw_value *x, unsigned axes)
 {
     kw_quantized q = kw_graph_quantize_dynamically(graph, kw_graph_cast(graph, x, KW_F32), axes);
@@ -43,9 +59,12 @@ static kw_value *quantize_product(kw_rebuilder *rebuilder, const kw_node *node, 
         operands[index]->is_weight ? kw_before_broadcast(graph, operands[index]) : NULL;
     if (!weights || !is_worth_quantizing(weights) || operands[!index]->is_weight)
         return NULL;
-    operands[index] =
-        kw_graph_broadcast(graph, round_weights(graph, weights, kw_summed_axes(node, index)),
-                           &operands[index]->type.shape);
+    /* Sums in integers need one scale for all their terms. */
+    unsigned axes = kw_summed_axes(node, index);
+    weights = node->op == KW_OP_MATMUL && !settings->quantizes_activations
+                  ? round_blocks(graph, weights, kw_highest_bit(axes))
+                  : round_weights(graph, weights, axes);
+    operands[index] = kw_graph_broadcast(graph, weights, &operands[index]->type.shape);
     if (settings->quantizes_activations && !kw_is_depthwise(node) &&
         !kw_stands_for_integers(operands[!index]))
         operands[!index] = round_activations(graph, operands[!index], kw_summed_axes(node, !index));
