@@ -79,7 +79,8 @@ def compare(arguments: argparse.Namespace, problem: Problem, folder: Path) -> st
         ours.append(figures["min_ms"])
         theirs.append(least_ms(call, runs))
     times = f"{min(theirs):.2f} | {min(ours):.2f} | {min(theirs) / min(ours):.2f}"
-    return f"| {name} | {times} | {figures['arena_bytes']} |"
+    memory = figures["arena_bytes"] + figures["scratch_bytes"] * arguments.threads
+    return f"| {name} | {times} | {memory / 1e6:.1f} |"
 
 
 def main() -> None:
@@ -95,7 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(arguments.threads)
-    print("| operator | PyTorch, ms | kwc, ms | speed-up | arena_bytes |\n|---|---|---|---|---|")
+    print("| operator | PyTorch, ms | kwc, ms | speed-up | memory, MB |\n|---|---|---|---|---|")
     for kind in arguments.kinds:
         for problem in kinds[kind](arguments):
             with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,7 @@ enum {
 typedef struct report {
     double load_ms, flops;
     KW_VEC(double) times; /* sorted */
-    size_t arena_bytes;
+    size_t arena_bytes, scratch_bytes;
     int64_t weight_bytes;
     kwc_profile profile;
 } report;
@@ -94,7 +94,7 @@ static void print_text(const kwc_session *session, const report *r, bool with_pr
         printf(" (%.1f GFLOP/s)", gigaflops(r->flops, r->times.items[0]));
     printf("\nmedian   %.4f ms of %d runs\nkernels  %d\narena    %zu bytes\n", median(r),
            r->times.count, r->profile.rows.count, r->arena_bytes);
-    printf("weights  %" PRId64 " bytes\n", r->weight_bytes);
+    printf("scratch  %zu bytes\nweights  %" PRId64 " bytes\n", r->scratch_bytes, r->weight_bytes);
 }
 
 static void print_json(const kwc_session *session, const report *r, bool with_profile)
@@ -107,6 +107,7 @@ static void print_json(const kwc_session *session, const report *r, bool with_pr
     kwc_json_number(&json, "runs", r->times.count);
     kwc_json_number(&json, "kernels", r->profile.rows.count);
     kwc_json_number(&json, "arena_bytes", (double)r->arena_bytes);
+    kwc_json_number(&json, "scratch_bytes", (double)r->scratch_bytes);
     kwc_json_number(&json, "weight_bytes", (double)r->weight_bytes);
     kwc_json_number(&json, "flops", r->flops);
     if (with_profile) {
@@ -150,6 +151,7 @@ static int bench(kwc_call *call)
     KW_EACH (buffer, session.program->plan->buffers)
         r.weight_bytes +=
             buffer->kind == KW_BUFFER_WEIGHT ? kw_evaluate_bytes(&buffer->type, NULL) : 0;
+    r.scratch_bytes = session.context->scratch_bytes;
     r.arena_bytes = session.context->arena_bytes;
     (kwc_switch(call, "json") ? print_json : print_text)(&session, &r, with_profile);
     return KWC_SUCCESS;

@@ -29,6 +29,9 @@ typedef struct kw_dim {
     kw_expr extent; /* over symbols */
     kw_dim_kind kind;
     bool unrolled; /* the body simplifies when this short dimension is unrolled whole */
+    /* For a reduction, if set: the terms from this one on change no result, so they may be left
+     * out. It reads one parallel dimension, and rises with it. */
+    kw_expr useful;
 } kw_dim;
 
 /* Store values and `combine` read accumulator k as kw_acc(k), and `combine` reads its input as

@@ -61,6 +61,12 @@ void kw_lower_attention(kw_lowering *lowering)
     if (attrs->flags & KW_ATTENTION_NAN_IS_ZERO)
         value = kw_select(kw_is_nan(scale), kw_like(value, 0), value);
     kw_lowering_store(lowering, KW_LAST(lowering->stages), result, at, value);
+    /* After the scores, each reduction is over the keys. */
+    for (int s = 1; s < lowering->stages.count && attrs->flags & KW_ATTENTION_CAUSAL; s++) {
+        kw_stage *stage = lowering->stages.items[s];
+        if (stage->accumulator_count)
+            stage->dims[stage->rank - 1].useful = kw_addi(at[last - 1], 1);
+    }
 }
 
 /* Returns the slot of the input with its padding, so that a window reads without a guard. */

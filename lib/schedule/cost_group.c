@@ -312,6 +312,20 @@ static double count_traffic(const model *m, const tally *t, double groups, const
     return traffic + (room < 0 ? groups * t->reread_bytes * fmin(-2 * room / needed, 1) : 0);
 }
 
+/* The share of the terms that is left when sums stop at the diagonal, as in causal attention. */
+static double useful_share(const model *m, const range *box)
+{
+    const kw_stage *root = kw_kernel_root(m->kernel);
+    for (int d = 0; d < root->rank; d++) {
+        kw_expr useful = root->dims[d].useful;
+        if (useful && useful->vars)
+            return fmin(0.5 + 0.5 * (box[kw_highest_bit(useful->vars)].size + KW_MAX_LANES) /
+                                  box[d].size,
+                        1);
+    }
+    return 1;
+}
+
 static double estimate(model *m, const int64_t *tile)
 {
     const kw_machine *machine = m->scheduler->machine;
@@ -327,6 +341,7 @@ static double estimate(model *m, const int64_t *tile)
         fill *= m->extents[last][d] / (counts[d] * box[d].size);
     }
     tally t = {0};
+    double share = useful_share(m, box);
     for (int s = last; s >= 0; s--) {
         if (s < last)
             size_producer(m, s, box, &t);
@@ -337,7 +352,7 @@ static double estimate(model *m, const int64_t *tile)
     /* Buffers many times the cache's size outgrow the shared caches too, and each thread has its
      * own. */
     double excess = fmax(t.local_bytes / (double)machine->cache_bytes - ROOMY_CACHES, 0);
-    double each = t.compute * (1 + 0.04 * excess) + 0.5 * far_locals +
+    double each = t.compute * share * (1 + 0.04 * excess) + 0.5 * far_locals +
                   count_traffic(m, &t, groups, counts, tile) / groups / machine->memory_bandwidth +
                   GROUP_CYCLES * (last + 1);
     double alone = each * groups * (0.2 + 0.8 * fill), threads = m->scheduler->threads;

@@ -113,9 +113,11 @@ kw_text kw_kernel_key(const kw_kernel *kernel)
     KW_EACH (each, kernel->stages) {
         const kw_stage *stage = *each;
         put(&key, -1 - stage->ordered, NULL);
-        for (int d = 0; d < stage->rank; d++)
+        for (int d = 0; d < stage->rank; d++) {
             put(&key, 2 * (int)stage->dims[d].kind + stage->dims[d].unrolled,
                 stage->dims[d].extent);
+            put(&key, -5, stage->dims[d].useful);
+        }
         for (int k = 0; k < stage->accumulator_count; k++) {
             put(&key, -3, stage->accumulators[k].initial);
             put(&key, -3, stage->accumulators[k].input);

@@ -8,15 +8,23 @@ typedef struct range {
     kw_expr first, size;
 } range;
 
+/* A sum is cut short only at multiples of this, so that each term keeps its lane and its partial
+ * sum whatever the tile. */
+enum {
+    CUT_UNIT = KW_MAX_LANES
+};
+
 typedef struct region {
     bool is_read;
     range ranges[KW_MAX_RANK];
+    kw_expr ends[KW_MAX_RANK]; /* where set, nothing is read from there on */
 } region;
 
 typedef struct tiler {
     const kw_kernel *kernel;
     region *regions; /* by slot */
     range (*boxes)[KW_MAX_DIMS];
+    kw_expr (*ends)[KW_MAX_DIMS]; /* where set, a loop over a whole dimension stops early */
 } tiler;
 
 static range whole(kw_expr extent)
@@ -62,6 +70,29 @@ static range unite(range a, range b, kw_expr extent)
     return kw_prove_nonnegative(kw_sub(both.size, extent)) ? whole(extent) : both;
 }
 
+/* Leaves out the terms that no point of the box has a use for. */
+static void cut_reductions(tiler *t, int s)
+{
+    const kw_stage *stage = t->kernel->stages.items[s];
+    kw_expr last[KW_MAX_DIMS];
+    for (int d = 0; d < stage->rank; d++)
+        last[d] = kw_subi(kw_add(t->boxes[s][d].first, t->boxes[s][d].size), 1);
+    for (int d = 0; d < stage->rank; d++) {
+        kw_expr useful = stage->dims[d].useful;
+        if (!useful || useful->divided || __builtin_popcountll(useful->vars) > 1)
+            continue;
+        kw_expr end = kw_substitute(useful, KW_X_VAR, last, stage->rank);
+        end = kw_min(kw_muli(kw_ceildiv(end, kw_like(end, CUT_UNIT)), CUT_UNIT),
+                     stage->dims[d].extent);
+        t->ends[s][d] = kw_maxi(end, 0);
+    }
+}
+
+static kw_expr end_of(const tiler *t, int s, kw_expr subscript)
+{
+    return subscript->op == KW_X_VAR ? t->ends[s][subscript->value.i] : NULL;
+}
+
 static void add_reads(tiler *t, int s)
 {
     const kw_stage *stage = t->kernel->stages.items[s];
@@ -73,6 +104,8 @@ static void add_reads(tiler *t, int s)
             kw_expr extent = buffer->type.shape.dims[c];
             range read = image(stage, t->boxes[s], (*load)->args[c + 1], extent);
             r->ranges[c] = r->is_read ? unite(r->ranges[c], read, extent) : read;
+            kw_expr end = end_of(t, s, (*load)->args[c + 1]);
+            r->ends[c] = !r->is_read ? end : end && r->ends[c] ? kw_max(end, r->ends[c]) : NULL;
         }
         r->is_read = true;
     }
@@ -92,6 +125,8 @@ static void cover_region(tiler *t, int s)
         if (!is_whole(r->ranges[c], shape->dims[c])) {
             kw_expr offset = kw_sub(store->subscripts[c], kw_stage_var(stage, d));
             t->boxes[s][d] = (range){kw_sub(r->ranges[c].first, offset), r->ranges[c].size};
+        } else if (store->subscripts[c]->op == KW_X_VAR && !stage->dims[d].unrolled) {
+            t->ends[s][d] = r->ends[c];
         }
     }
 }
@@ -142,7 +177,8 @@ static kw_stage *localise(tiler *t, int s, const kw_stage_schedule *schedule, bo
     uint64_t mergeable = 0;
     for (int d = 0; d < phase->rank; d++) {
         range box = clip(t->boxes[s][d], phase->dims[d].extent);
-        phase->dims[d].extent = box.size;
+        phase->dims[d].extent = t->ends[s][d] ? kw_min(t->ends[s][d], box.size) : box.size;
+        phase->dims[d].useful = NULL;
         point[d] = kw_add(box.first, kw_stage_var(phase, d));
         /* The order of a sum must not depend on the tile. */
         mergeable |= d == schedule->lane_dim && phase->dims[d].kind == KW_REDUCTION ? 0 : KW_BIT(d);
@@ -167,7 +203,8 @@ kw_tiling kw_tile_kernel(const kw_kernel *kernel, const kw_schedule *schedule)
     kw_arena *arena = kw_pool_arena(kernel->pool);
     int last = kernel->stages.count - 1;
     tiler t = {kernel, KW_ARRAY(arena, region, kernel->buffers.count),
-               kw_alloc(arena, (size_t)last + 1, sizeof *t.boxes)};
+               kw_alloc(arena, (size_t)last + 1, sizeof *t.boxes),
+               kw_alloc(arena, (size_t)last + 1, sizeof *t.ends)};
     kw_tiling tiling = {.sizes = KW_ARRAY(arena, kw_expr, kernel->buffers.count)};
     for (int s = 0; s <= last; s++) {
         for (int d = 0; d < kernel->stages.items[s]->rank; d++)
@@ -187,6 +224,8 @@ kw_tiling kw_tile_kernel(const kw_kernel *kernel, const kw_schedule *schedule)
     for (int s = last; s >= 0; s--) {
         if (s < last)
             cover_region(&t, s);
+        if (schedule->group_size == 1)
+            cut_reductions(&t, s);
         add_reads(&t, s);
     }
     for (int s = 0; s <= last; s++)

@@ -134,3 +134,48 @@ Test(regressions, a_local_buffer_has_a_symbolic_size_that_rounds_up_to_a_constan
                                       kw_index(g->pool, 0), kw_graph_measure(g, count, 0, 0, 3));
     kw_case_expect(c, kw_graph_softmax(g, x, 1, 0), KW_VALUES(0.5, 0.5));
 }
+
+static void tile_queries(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
+                         kw_schedule *schedule)
+{
+    (void)scheduler;
+    const kw_stage *root = kw_kernel_root(kernel);
+    kw_expr useful = root->dims[root->rank - 1].useful;
+    if (useful && schedule->group_size == 1)
+        schedule->tile[kw_highest_bit(useful->vars)] = *(const int64_t *)state;
+}
+
+Test(regressions, causal_attention_stops_at_the_diagonal_with_the_same_bits_for_any_tile)
+{
+    enum {
+        QUERIES = 150,
+        WIDTH = 8
+    };
+    for (int keys = 100; keys <= 200; keys += 100) {
+        kw_case *c = kw_case_create();
+        kw_value *parts[3];
+        for (int i = 0; i < 3; i++) {
+            kw_shape shape = {2,
+                              {kw_case_extent(c, i ? keys : QUERIES, keys > QUERIES),
+                               kw_case_extent(c, WIDTH, false)}};
+            parts[i] = kw_case_input_of(c, (kw_type){KW_F32, shape}, NULL);
+        }
+        kw_graph_output(c->graph, NULL,
+                        kw_graph_attention(c->graph, parts[0], parts[1], parts[2], NULL,
+                                           kw_number(c->graph->pool, KW_F32, 1),
+                                           KW_ATTENTION_CAUSAL));
+        int64_t tiles[] = {0, 7, 64};
+        const void *results[KW_COUNT(tiles)];
+        c->options.adjust_schedule = tile_queries;
+        for (int i = 0; i < KW_COUNT(tiles); i++) {
+            c->options.adjust_state = &tiles[i];
+            kw_context *context = kw_case_open(c, c->arena, kw_variant_at(2));
+            KW_EXPECT_OK(kw_context_run(context));
+            results[i] = kw_output_data(context, 0);
+            cr_expect(!memcmp(results[i], results[0], sizeof(float) * QUERIES * WIDTH), "tile %d",
+                      i);
+        }
+        c->options.adjust_state = &tiles[1];
+        kw_case_check(c, NULL, "%d keys", keys);
+    }
+}
