@@ -100,6 +100,45 @@ static void sums(kw_builder *b)
     want(kw_build_binary(b, "div", x, kw_build_reduce(b, "add", x, AXES(1))), shares, 4000);
 }
 
+static kw_term *apply(const char *operation, kw_term *a, kw_term *b)
+{
+    return kw_term_binary(rows.b, operation, a, b);
+}
+
+/* Window i of 3 runs from floor(i n / 3) to below ceil((i + 1) n / 3). */
+static kw_array *adaptive_pool(kw_builder *b, kw_array *x)
+{
+    kw_term *n = kw_term_size(b, x, 0), *i = kw_term_loop(b, number(3)), *k = kw_term_loop(b, n);
+    kw_term *first = apply("floordiv", apply("mul", i, n), number(3));
+    kw_term *end =
+        apply("floordiv", apply("add", apply("mul", i, n), apply("add", n, number(2))), number(3));
+    kw_term *term = kw_term_select(b, apply("and", apply("le", first, k), apply("lt", k, end)),
+                                   kw_term_read(b, x, TERMS(k), NULL), kw_term_number(b, "f32", 0));
+    return kw_build_kernel(b, TERMS(i),
+                           apply("div", kw_term_reduce(b, "add", TERMS(k), term),
+                                 kw_term_cast(b, "f32", apply("sub", end, first))));
+}
+
+static void own_kernels(kw_builder *b)
+{
+    want(adaptive_pool(b, operand(SHAPE(5), VALUES(1, 2, 3, 4, 5))), VALUES(1.5F, 3, 4.5F));
+    want(adaptive_pool(b, operand(SHAPE(2), VALUES(1, 2))), VALUES(1, 1.5F, 2));
+
+    kw_array *gradient = operand(SHAPE(2, 2, 2), VALUES(1, 0, 0, 1, 1, 1, 2, 0));
+    want(kw_build_matmul(b, operand(SHAPE(2, 1, 2), VALUES(1, 2, 3, 4)), gradient),
+         VALUES(1, 2, 11, 3));
+    want(kw_build_matmul(b, gradient, operand(SHAPE(2, 2, 1), VALUES(1, 2, 3, 4))),
+         VALUES(1, 2, 7, 6));
+
+    kw_term *i = kw_term_loop(b, number(2)), *k = kw_term_loop(b, number(3)),
+            *zero_point = kw_term_number(b, "i8", 10);
+    kw_term *level = kw_term_read(b, typed("i8", SHAPE(2), VALUES(12, 14)),
+                                  TERMS(apply("sub", apply("add", i, k), number(1))), zero_point);
+    want(kw_build_kernel(b, TERMS(i),
+                         kw_term_reduce(b, "add", TERMS(k), apply("sub", level, zero_point))),
+         VALUES(6, 6));
+}
+
 static void want_at_large_arguments(const char *function, const float *values, int count)
 {
     float x[35], y[35];
@@ -153,6 +192,7 @@ Test(builder_edges, every_row)
         windows(b);
         indices(b);
         sums(b);
+        own_kernels(b);
         elements(b);
         bad_values(b);
         expect_values(b, floats(SHAPE(ROOM), rows.given, ROOM),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# both_ways.sh KWC TARGET: checks this folder's MLIR files with their operands given at run time, and
-# then as constants. Workgroups are held below the device's limit.
+# both_ways.sh KWC TARGET: checks this folder's cases, and its MLIR files again with their operands
+# as constants. Workgroups are held below the device's limit.
 set -euo pipefail
 here=$(dirname "$0")
 constant=$(mktemp -d)

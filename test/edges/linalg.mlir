@@ -89,6 +89,64 @@ func.func @edges() {
   %strided = linalg.pooling_nchw_max {dilations = dense<1> : tensor<2xi64>, strides = dense<2> : tensor<2xi64>} ins(%row, %point : tensor<1x1x1x4xf32>, tensor<1x1xf32>) outs(%low : tensor<1x1x1x2xf32>) -> tensor<1x1x1x2xf32>
   check.expect_eq_const(%strided, dense<[[[[1.0, 3.0]]]]> : tensor<1x1x1x2xf32>) : tensor<1x1x1x2xf32>
 
+  // An adaptive pool, whose windows run from floor(i n / 3) to below ceil((i + 1) n / 3).
+  %ramp = util.unfoldable_constant dense<[[1.0, 2.0, 3.0, 4.0, 5.0], [1.0, 2.0, 9.0, 9.0, 9.0]]> : tensor<2x5xf32>
+  %lengths = util.unfoldable_constant dense<[5, 2]> : tensor<2xindex>
+  %no_means = arith.constant dense<0.0> : tensor<2x3xf32>
+  %means = linalg.generic {indexing_maps = [affine_map<(r, i, k) -> (r, k)>, affine_map<(r, i, k) -> (r)>, affine_map<(r, i, k) -> (r, i)>], iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%ramp, %lengths : tensor<2x5xf32>, tensor<2xindex>) outs(%no_means : tensor<2x3xf32>) {
+  ^bb0(%p: f32, %n: index, %old: f32):
+    %i = linalg.index 1 : index
+    %k = linalg.index 2 : index
+    %before = arith.muli %i, %n : index
+    %after = arith.addi %before, %n : index
+    %first = arith.floordivsi %before, %c3 : index
+    %end = arith.ceildivsi %after, %c3 : index
+    %width = arith.subi %end, %first : index
+    %offset = arith.subi %k, %first : index
+    %is_inside = arith.cmpi ult, %offset, %width : index
+    %terms = arith.index_cast %width : index to i32
+    %divisor = arith.sitofp %terms : i32 to f32
+    %share = arith.divf %p, %divisor : f32
+    %sum = arith.addf %old, %share : f32
+    %new = arith.select %is_inside, %sum, %old : f32
+    linalg.yield %new : f32
+  } -> tensor<2x3xf32>
+  check.expect_almost_eq_const(%means, dense<[[1.5, 3.0, 4.5], [1.0, 1.5, 2.0]]> : tensor<2x3xf32>) : tensor<2x3xf32>
+
+  // An argmax in which the first NaN wins, and so does the first of equals.
+  %scores = util.unfoldable_constant dense<[[1.0, 0x7FC00000, 5.0, 0x7FC00000], [0x7FC00000, 0x7FC00000, 0.0, 0.0], [3.0, 7.0, 7.0, 0.0]]> : tensor<3x4xf32>
+  %worst = arith.constant dense<0xFF800000> : tensor<3xf32>
+  %nowhere = arith.constant dense<0> : tensor<3xindex>
+  %best:2 = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>, affine_map<(i, k) -> (i)>], iterator_types = ["parallel", "reduction"]}
+      ins(%scores : tensor<3x4xf32>) outs(%worst, %nowhere : tensor<3xf32>, tensor<3xindex>) {
+  ^bb0(%p: f32, %top: f32, %at: index):
+    %k = linalg.index 1 : index
+    %is_above = arith.cmpf ugt, %p, %top : f32
+    %is_open = arith.cmpf ord, %top, %top : f32
+    %wins = arith.andi %is_above, %is_open : i1
+    %new_top = arith.maximumf %p, %top : f32
+    %new_at = arith.select %wins, %k, %at : index
+    linalg.yield %new_top, %new_at : f32, index
+  } -> tensor<3xf32>, tensor<3xindex>
+  check.expect_eq_const(%best#1, dense<[1, 0, 1]> : tensor<3xindex>) : tensor<3xindex>
+
+  // Indices that count from the end.
+  %table = util.unfoldable_constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+  %columns = util.unfoldable_constant dense<[[-1, 0], [-3, -2]]> : tensor<2x2xi32>
+  %picked = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      outs(%columns : tensor<2x2xi32>) {
+  ^bb0(%column: i32):
+    %i = linalg.index 0 : index
+    %j = arith.index_cast %column : i32 to index
+    %is_negative = arith.cmpi slt, %j, %c0 : index
+    %wrapped = arith.addi %j, %c3 : index
+    %at = arith.select %is_negative, %wrapped, %j : index
+    %read = tensor.extract %table[%i, %at] : tensor<2x3xi32>
+    linalg.yield %read : i32
+  } -> tensor<2x2xi32>
+  check.expect_eq_const(%picked, dense<[[3, 1], [4, 5]]> : tensor<2x2xi32>) : tensor<2x2xi32>
+
   // A wholly masked row gives zeros in an attention, and NaN in a softmax.
   %keys = util.unfoldable_constant dense<0.0> : tensor<1x2x1xf32>
   %values = util.unfoldable_constant dense<[[[2.0], [4.0]]]> : tensor<1x2x1xf32>

@@ -1,3 +1,3 @@
 foreach(target reference cpu opencl)
-  kw_add_test(edges_mlir_${target} ${CMAKE_CURRENT_LIST_DIR}/both_ways.sh $<TARGET_FILE:kwc> ${target})
+  kw_add_test(edges_${target} ${CMAKE_CURRENT_LIST_DIR}/both_ways.sh $<TARGET_FILE:kwc> ${target})
 endforeach()
