@@ -43,6 +43,11 @@ Test(bad_values, indices)
 /* These are computed on the host, between kernels. */
 Test(bad_values, sizes)
 {
+    operand("zero", KW_I64, "", "0");
+    operand("five", KW_I64, "", "5");
+    node("Range", "zero five zero", "y", "");
+    expect_failure("'node1': delta is 0");
+
     operand("nan", KW_F32, "", "nan");
     operand("one", KW_F32, "", "1");
     node("Range", "one nan one", "y", "");

@@ -67,6 +67,7 @@ static void range(kw_onnx_node *n)
     }
     kw_expr start = read[0], span = kw_sub(read[1], start), delta = read[2];
     kw_onnx_check(n, delta != kw_like(delta, 0), "delta is 0");
+    kw_graph_assert(n->graph, kw_graph_cast(n->graph, operands[2], KW_BOOL), "delta is 0");
     kw_expr steps = kw_is_float(wide) ? kw_cast(KW_I64, kw_unary(KW_X_CEIL, kw_div(span, delta)))
                     : delta->low > 0  ? kw_ceildiv(span, delta)
                                       : kw_neg(kw_floordiv(kw_neg(span), delta));
