@@ -158,6 +158,22 @@ Test(refusals, limits_in_mlir)
                    "brackets nest more than 256 deep");
 }
 
+/* Importing that many would exceed the budget. */
+Test(refusals, operations_are_counted_before_they_are_imported)
+{
+    const char *many = repeated("  %y = math.exp %x : f32\n", 1000001);
+    expect_refusal(bytes_of(kw_format(arena, "func.func @f(%%x: f32) {\n%s", many)), 2,
+                   "limit of 1000000 operations");
+    kw_text text = {.arena = arena};
+    kw_print(&text, "func.func @f70(%%x: f32) { %%y = math.exp %%x : f32 return }\n");
+    for (int level = 0; level < 70; level++) {
+        const char *call = kw_format(arena, "call @f%d(%%x) : (f32) -> ()\n", 70 - level);
+        kw_print(&text, "func.func @f%d(%%x: f32) { %s return }\n", 69 - level, repeated(call, 2));
+    }
+    kw_print(&text, "func.func @main(%%x: f32) { call @f0(%%x) : (f32) -> () return }");
+    expect_refusal(bytes_of(kw_text_string(&text)), 2, "limit of 1000000 operations");
+}
+
 Test(refusals, limits_in_tflite)
 {
     enum {

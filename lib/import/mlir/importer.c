@@ -210,11 +210,7 @@ const kw_mlir_op *kw_mlir_import_block(kw_mlir_importer *m, const kw_mlir_block 
     KW_MLIR_EACH_OP(op, block)
     {
         int before = ++state->operation_count;
-        if (before > KW_MAX_NODES)
-            kw_graph_fail(m->graph, KW_UNSUPPORTED,
-                          "with its calls inlined, the model exceeds the limit of %d operations",
-                          KW_MAX_NODES);
-        kw_mlir_check(m);
+        kw_mlir_check_count(m, before);
         for (int i = 0; i < op->result_count; i++)
             state->items[kw_mlir_result(op, i)->id] = (kw_mlir_item){0};
         if (!kw_mlir_attempt(m, op, dispatch)) {

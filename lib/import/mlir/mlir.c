@@ -98,6 +98,7 @@ static void add_report(kw_mlir_importer *m, const kw_mlir_report *report)
 /* The outputs are the results, then the inputs that were written, then checks and prints. */
 static void import_entry(kw_mlir_importer *m, const kw_mlir_op *function)
 {
+    kw_mlir_check_count(m, kw_mlir_inlined_count(m, function));
     const kw_mlir_block *block = kw_mlir_block_of(m, function, 0, -1);
     for (int i = 0; i < block->argument_count; i++)
         add_input(m, &block->arguments[i], i);
@@ -157,6 +158,8 @@ static bool import_file(kw_import *import, const kw_mlir_file *file)
 
 static bool read_mlir(kw_import *import)
 {
+    if (!kw_mlir_check_length(import))
+        return false;
     kw_arena *tree = kw_arena_child(import->graph->arena);
     const kw_mlir_file *file =
         kw_mlir_read(tree, import->content, import->name, import->graph->diag);
