@@ -4,6 +4,7 @@
 #include <kernelwright/kernelwright.h>
 
 #define T "!torch.vtensor<[2,3],f32>"
+#define U "!torch.vtensor<[3,2],f32>"
 #define I "!torch.int"
 #define L "!torch.list<int>"
 #define CALL(name, operands, types, result)                                                        \
@@ -30,8 +31,12 @@ static const struct {
     {CALL("sin", "%z", "!torch.vtensor<[2],complex<f32>>", T), KW_UNSUPPORTED, "complex numbers"},
     {CALL("relu", "%t", T, "!torch.tensor<[2,3],f32>"), KW_UNSUPPORTED, "a mutable tensor"},
     {CALL("relu", "%t", T, "!torch.vtensor<[2,-3],f32>"), KW_INVALID_MODEL, "a size or '?'"},
-    {CALL("t", "%t", T, "!torch.vtensor<[3,2],f32>") " %1 = torch.aten.as_strided %0, %fives, "
-                                                     "%fives : " T ", " L ", " L " -> " T,
+    {CALL("t", "%t", T, U) " %1 = torch.aten.as_strided %0, %fives, "
+                           "%fives : " T ", " L ", " L " -> " T,
+     KW_UNSUPPORTED, "a strided view"},
+    {CALL("t", "%t", T, U) " %1 = torch.aten.relu %0 : " U " -> " U
+                           " %2 = torch.aten.as_strided %1, %fives, %fives : " U ", " L ", " L
+                           " -> " T,
      KW_UNSUPPORTED, "a strided view"},
     {"%0:3 = torch.prim.ListUnpack %fives : " L " -> " I ", " I ", " I, KW_INVALID_MODEL,
      "3 results for 2 items"},
