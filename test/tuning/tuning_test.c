@@ -5,7 +5,7 @@
 
 TestSuite(tuning, .init = enter_folder, .fini = leave_folder);
 
-#define STORED KW_SOURCE_DIR "/test/compatibility/version1/digits.tuning"
+#define STORED KW_SOURCE_DIR "/test/compatibility/version1/model.tuning"
 
 /* A convolution, a normalisation and a product, whose sums are long enough to show their order. */
 static kw_case *network(void)
