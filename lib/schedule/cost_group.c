@@ -269,6 +269,15 @@ static double remoteness(const kw_machine *machine, const use *u)
     return (1 + 2 * far) * (is_scattered ? 1 + 2.0 * LINE_BYTES / fmax(u->run, LINE_BYTES) : 1);
 }
 
+/* What is left of `bytes` when each run of `count` workgroups reads the same ones. If those outgrow
+ * the cache they stream in again, mostly behind the arithmetic. */
+static double reused_bytes(const model *m, const use *u, double bytes, double count)
+{
+    double once = fmin(bytes, fmax(bytes / count, u->total_bytes * m->scheduler->threads));
+    return once +
+           (u->bytes > (double)m->scheduler->machine->cache_bytes ? 0.1 * (bytes - once) : 0);
+}
+
 /* Bytes from beyond the cache, over all workgroups. */
 static double count_traffic(const model *m, const tally *t, double groups, const double *counts,
                             const int64_t *tile)
@@ -299,8 +308,7 @@ static double count_traffic(const model *m, const tally *t, double groups, const
             if (shared <= room + t->working_bytes && room > 0)
                 bytes = fmin(bytes, u->total_bytes * m->scheduler->threads);
             else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0)
-                bytes = fmin(bytes,
-                             fmax(bytes / counts[fastest], u->total_bytes * m->scheduler->threads));
+                bytes = reused_bytes(m, u, bytes, counts[fastest]);
             /* What a reduction reads arrives partly behind its arithmetic. */
             traffic += bytes * remoteness(m->scheduler->machine, u) *
                        (u->role == KW_ROLE_WRITE ? 1.5
