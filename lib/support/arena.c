@@ -12,6 +12,23 @@ enum {
     HUGE_PAGE = 2 << 20
 };
 
+/* Under AddressSanitizer a block's unused bytes are poisoned, and some follow each allocation. */
+#if defined(__SANITIZE_ADDRESS__)
+#define RED_ZONE 16
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define RED_ZONE 16
+#endif
+#endif
+
+#ifdef RED_ZONE
+#include <sanitizer/asan_interface.h>
+#else
+#define RED_ZONE 0
+#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
+#endif
+
 typedef struct block {
     struct block *next;
 } block;
@@ -174,12 +191,13 @@ static void *try_alloc(kw_arena *arena, size_t size)
     if (size > LARGEST_BLOCK / 4)
         return add_block(arena, size);
     size_t alignment = size >= KW_ALIGNMENT ? KW_ALIGNMENT : 16;
-    size_t gap = -(uintptr_t)arena->cursor & (alignment - 1);
+    size_t gap = RED_ZONE + (-((uintptr_t)arena->cursor + RED_ZONE) & (alignment - 1));
     if (!arena->cursor || gap + size > arena->room) {
         size_t room = arena->next_size > size ? arena->next_size : size;
         char *memory = add_block(arena, room);
         if (!memory)
             return NULL;
+        ASAN_POISON_MEMORY_REGION(memory, room);
         arena->cursor = memory;
         arena->room = room;
         gap = 0;
@@ -189,6 +207,7 @@ static void *try_alloc(kw_arena *arena, size_t size)
     char *result = arena->cursor + gap;
     arena->cursor = result + size;
     arena->room -= gap + size;
+    ASAN_UNPOISON_MEMORY_REGION(result, size);
     return result;
 }
 
