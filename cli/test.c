@@ -1,5 +1,6 @@
 /* kwc test: finds cases, runs them and counts. */
 #include "case.h"
+#include "driver/load.h"
 #include "json.h"
 
 #include <errno.h>
@@ -90,6 +91,13 @@ static bool search_folder(search *s, const char *folder)
     return true;
 }
 
+static bool holds_mlir(kw_arena *arena, const char *path)
+{
+    kw_bytes content;
+    return kwc_has_extension(path, ".mlir") ||
+           (kw_map_file(arena, path, &content, &(kw_diag){0}) && kw_is_mlir(content));
+}
+
 /* A file that is named is a folder's model if it has data sets beside it. */
 static bool search_operand(search *s, const char *path)
 {
@@ -110,7 +118,7 @@ static bool search_operand(search *s, const char *path)
     if (!kwc_list_folder(call, folder, &names))
         return false;
     test_case found = {.name = path, .sets = find_data_sets(call->arena, folder, &names)};
-    if (found.sets.count || (is_model_name(path) && !kwc_has_extension(path, ".mlir")))
+    if (found.sets.count || (is_model_name(path) && !holds_mlir(call->arena, path)))
         found.model = path;
     KW_PUSH(call->arena, s->cases, found);
     return true;

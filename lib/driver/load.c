@@ -10,6 +10,20 @@
 static const kw_format_reader *const readers[] = {&kw_kernel_reader, &kw_tflite_reader,
                                                   &kw_onnx_reader, &kw_mlir_reader};
 
+static const kw_format_reader *find_reader(kw_bytes content)
+{
+    for (int i = 0; i < KW_COUNT(readers); i++) {
+        if (readers[i]->recognises(content))
+            return readers[i];
+    }
+    return NULL;
+}
+
+bool kw_is_mlir(kw_bytes content)
+{
+    return find_reader(content) == &kw_mlir_reader;
+}
+
 typedef struct loading {
     kw_model *model;
     const kw_options *options;
@@ -37,19 +51,17 @@ static bool load(void *state)
         .folder = l->path ? kw_folder_of(arena, l->path) : kw_strdup(arena, l->folder),
         .options = &l->options->import,
     };
-    for (int i = 0; i < KW_COUNT(readers); i++) {
-        if (!readers[i]->recognises(import->content))
-            continue;
-        model->format = readers[i]->name;
-        bool ok = readers[i]->read(import);
-        import->options = NULL;
-        ok = kw_import_check_refusals(import) && ok && kw_model_finish(model);
-        return ok || (!strncmp(model->diag.message, import->name, strlen(import->name))
-                          ? false
-                          : kw_diag_prefix(&model->diag, l->path));
-    }
-    return kw_fail(&model->diag, KW_INVALID_MODEL, l->path,
-                   "this is not an ONNX, TFLite or MLIR model");
+    const kw_format_reader *reader = find_reader(import->content);
+    if (!reader)
+        return kw_fail(&model->diag, KW_INVALID_MODEL, l->path,
+                       "this is not an ONNX, TFLite or MLIR model");
+    model->format = reader->name;
+    bool ok = reader->read(import);
+    import->options = NULL;
+    ok = kw_import_check_refusals(import) && ok && kw_model_finish(model);
+    return ok || (!strncmp(model->diag.message, import->name, strlen(import->name))
+                      ? false
+                      : kw_diag_prefix(&model->diag, l->path));
 }
 
 static kw_status finish(loading *l, bool keeps_failed, kw_model **out_model)

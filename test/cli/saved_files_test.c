@@ -30,6 +30,7 @@ Test(saved_files, mlir)
         {"no last newline.mlir", clean},
         {"CRLF.MLIR", kw_format(arena, "%s\r\n", crlf)},
         {"modèle d'été/bom.txt", kw_format(arena, "\xef\xbb\xbf%s\r\n\r\n", crlf)},
+        {"misnamed.onnx", clean},
         {"tabs", replaced(clean, ' ', "\t")},
         {"carriage returns.Mlir", replaced(clean, '\n', "\r")},
     };
