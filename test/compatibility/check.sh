@@ -37,6 +37,10 @@ expect_answer() {
     [[ $(od -An -v -tf4 "$1" | xargs) == '-5 -5 3 -3 1 1 1 1' ]] || fail "$1: a wrong answer"
 }
 
+echo "every function, constant, flag and JSON member is still there"
+lost=$(comm -23 <(sort "$old/interface.txt") <("$here/interface.sh" "$build" | sort))
+[[ ! $lost ]] || fail "lost or changed: $lost"
+
 echo "each format has its version"
 for folder in "$old" new; do
     grep -qx '#define MODEL_HEADER_VERSION 1' "$folder/model.h.txt"
