@@ -1,6 +1,5 @@
 /* Reading a tensor from a file of any format, and a folder's numbered tensors. */
 #include "folder.h"
-#include "import/stand_in.h"
 #include "tensor.h"
 
 #include <ctype.h>

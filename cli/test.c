@@ -1,6 +1,5 @@
 /* kwc test: finds cases, runs them and counts. */
 #include "case.h"
-#include "driver/load.h"
 #include "json.h"
 
 #include <errno.h>
