@@ -28,7 +28,7 @@ fi
 DEBIAN_FUZZ=(clang libclang-rt-14-dev libomp-dev)
 
 # clang-tidy cannot parse GCC's omp.h, hence libomp-dev.
-DEBIAN_LINT=(clang-format clang-tidy git libomp-dev shellcheck)
+DEBIAN_LINT=(clang-format clang-tidy git libclblast-dev libomp-dev shellcheck)
 PYPI_LINT=(mypy==2.5.0 numpy==2.4.6 ruff==0.17.8)
 
 # Debian 12's SPIR-V translator stops at LLVM 15, and none of its OpenCL drivers takes SPIR-V.

@@ -5,7 +5,7 @@
 
 TestSuite(tuning, .init = enter_folder, .fini = leave_folder);
 
-#define STORED KW_SOURCE_DIR "/test/compatibility/version1/model.tuning"
+static const char stored[] = KW_SOURCE_DIR "/test/compatibility/version1/model.tuning";
 
 /* A convolution, a normalisation and a product, whose sums are long enough to show their order. */
 static kw_case *network(void)
@@ -90,11 +90,11 @@ Test(tuning, the_command_writes_a_file_that_others_take)
 Test(tuning, a_file_of_version_1_opens_whole)
 {
     kw_diag diag = {0};
-    const kw_tuning *tuning = kw_tuning_read(arena, STORED, &diag);
+    const kw_tuning *tuning = kw_tuning_read(arena, stored, &diag);
     cr_assert(tuning && tuning->kernels.count, "%s", diag.message);
-    kw_bytes content = read_bytes(STORED);
+    kw_bytes content = read_bytes(stored);
     cr_expect_str_eq(printed(tuning), kw_strndup(arena, content.data, content.size));
-    EXPECT_PRINTED(KWC("run", DIGITS, "--random", "--tuning", STORED), 0, "probabilities");
+    EXPECT_PRINTED(KWC("run", DIGITS, "--random", "--tuning", stored), 0, "probabilities");
 }
 
 Test(tuning, a_bad_file_is_named_with_its_fault)

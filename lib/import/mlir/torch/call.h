@@ -31,6 +31,6 @@ static inline void kw_torch_give(kw_torch_op *t, kw_torch_value result)
 
 #define INT(value) kw_torch_number(t, KW_I64, value)
 #define REAL(value) kw_torch_number(t, KW_F64, value)
-#define NONE ((kw_torch_value){KW_TORCH_NONE})
+#define NONE ((kw_torch_value){.kind = KW_TORCH_NONE})
 
 #endif
