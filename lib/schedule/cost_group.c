@@ -254,7 +254,8 @@ static void add_stage(model *m, int s, const range *box, tally *t)
             t->compute += 0.15 * cycles;
         if (u->role != KW_ROLE_LOCAL && (by_vector || panels > 1))
             working += by_vector ? u->bytes / panels / batches(p, u, box, stage) : u->bytes;
-        t->reread_bytes += by_vector ? 0 : u->bytes * (panels - 1);
+        bool stays_near = u->bytes <= (double)p->machine->near_bytes / 4;
+        t->reread_bytes += by_vector || stays_near ? 0 : u->bytes * (panels - 1);
     }
     t->working_bytes = fmax(t->working_bytes, working);
 }
@@ -305,9 +306,13 @@ static double count_traffic(const model *m, const tally *t, double groups, const
             }
             if (again && u->bytes <= room)
                 continue;
+            /* Producers push it out between one workgroup's use and the next's. */
+            bool evicted =
+                last > 0 && u->role != KW_ROLE_WEIGHT && u->bytes > room + t->working_bytes;
             if (shared <= room + t->working_bytes && room > 0)
                 bytes = fmin(bytes, u->total_bytes * m->scheduler->threads);
-            else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0)
+            else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0 &&
+                     !evicted)
                 bytes = reused_bytes(m, u, bytes, counts[fastest]);
             /* What a reduction reads arrives partly behind its arithmetic. */
             traffic += bytes * remoteness(m->scheduler->machine, u) *
