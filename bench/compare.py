@@ -119,8 +119,8 @@ def version(package: str) -> str | None:
         return None
 
 
-def need_peers(peers: list[str], may_install: bool) -> None:
-    missing = [name for peer in peers for name in PEERS[peer].packages if not version(name)]
+def need_packages(names: list[str], may_install: bool) -> None:
+    missing = [name for name in names if not version(name)]
     if not missing:
         return
     command = [sys.executable, "-m", "pip", "install", *missing]
@@ -137,7 +137,8 @@ def need_cases(words: list[str], folder: Path, may_install: bool) -> list[Case]:
     missing = [word for word in words if word in NAMES and not (folder / word).exists()]
     for script, is_other in (("make_models.py", False), ("make_architectures.py", True)):
         if names := [name for name in missing if (name in GROUPS["others"]) == is_other]:
-            need_peers(["onnxruntime"], may_install)  # It computes the expected outputs.
+            # ONNX Runtime computes the expected outputs.
+            need_packages(["onnxruntime", *["onnxscript", "timm"] * is_other], may_install)
             say(f"exporting into {folder}: {' '.join(names)}")
             command = [sys.executable, str(HERE / script), str(folder), *names]
             if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
@@ -183,7 +184,7 @@ def main() -> int:
     args = parse_arguments()
     settings = Settings(args.kwc, args.peers, args.rounds, args.seconds, args.dims == "fixed")
     cases = need_cases(args.models or NAMES, args.models_folder, args.may_install)
-    need_peers(args.peers, args.may_install)
+    need_packages([name for peer in args.peers for name in PEERS[peer].packages], args.may_install)
     print(preamble(settings), flush=True)
     with tempfile.TemporaryDirectory(prefix="kernelwright-bench-") as scratch:
         rows = [row for n in args.threads for row in compare(settings, cases, n, Path(scratch))]
