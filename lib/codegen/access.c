@@ -159,9 +159,13 @@ static LLVMValueRef access_memory(const kw_emitter *emitter, const kw_address *a
     branch b = begin_branch(emitter, mask ? NULL : a->mask);
     bool is_narrow = a->stride == -1 || (a->stride > 1 && a->stride <= WIDEST_STRIDE &&
                                          a->stride * a->lanes <= KW_MAX_LANES);
+    /* LLVM halves a masked load that is wider than a register, and may lose one half's mask. */
+    const kw_machine *machine = &emitter->target->machine;
+    bool is_too_wide = !value && !a->offsets &&
+                       (int64_t)a->lanes * kw_dtype_size(a->e->type) > machine->vector_bytes;
     if (!a->offsets && !mask)
         result = plain(emitter, a->pointer, type, value, a->alignment);
-    else if (!emitter->target->machine.masks_lanes)
+    else if (!machine->masks_lanes || is_too_wide)
         result = by_lane(emitter, a, value, mask);
     else if (!a->offsets)
         result = masked(emitter, a->pointer, type, value, mask);

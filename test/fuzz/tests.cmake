@@ -5,4 +5,6 @@ target_link_libraries(fuzzer PRIVATE kernelwright_core)
 
 kw_add_test(fuzz_host fuzzer --count 200 --targets evaluator,cpu)
 kw_add_test(fuzz_opencl fuzzer --first 250 --count 30)
+# A masked load of 64-bit indices in a ragged tail.
+kw_add_test(fuzz_wide_masked_load fuzzer --recipe 206515:5:20:1 --targets cpu)
 set_property(TEST fuzz_host fuzz_opencl APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
