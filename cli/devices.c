@@ -42,10 +42,7 @@ static void print_json(const inventory *v)
     kwc_json_text(&json, "name", v->host->cpu);
     kwc_json_text(&json, "triple", v->host->triple);
     kwc_json_number(&json, "cores", kw_available_cores());
-    kwc_json_open(&json, "features", '[');
-    KW_EACH (feature, v->features)
-        kwc_json_text(&json, NULL, *feature);
-    kwc_json_close(&json, ']');
+    kwc_json_texts(&json, "features", v->features.items, v->features.count);
     kwc_json_close(&json, '}');
     kwc_json_open(&json, "opencl", '[');
     for (int i = 0; i < v->count; i++) {

@@ -61,10 +61,7 @@ static void print_json_operators(kwc_json *json, const kw_import *import, bool r
         kwc_json_number(json, "count", use->count);
         if (refused) {
             kwc_json_text(json, "reason", use->refusal);
-            kwc_json_open(json, "nodes", '[');
-            KW_EACH (location, use->refused)
-                kwc_json_text(json, NULL, *location);
-            kwc_json_close(json, ']');
+            kwc_json_texts(json, "nodes", use->refused.items, use->refused.count);
         }
         kwc_json_close(json, '}');
     }
@@ -77,10 +74,8 @@ static void print_json(kw_arena *arena, const kw_model *model, const kwc_product
     kwc_json json = {0};
     kwc_json_open(&json, NULL, '{');
     kwc_json_text(&json, "format", model->format);
-    kwc_json_open(&json, "functions", '[');
-    KW_EACH (name, model->import.functions)
-        kwc_json_text(&json, NULL, *name);
-    kwc_json_close(&json, ']');
+    kwc_json_texts(&json, "functions", model->import.functions.items,
+                   model->import.functions.count);
     print_json_ports(&json, arena, "inputs", graph->inputs.items, graph->inputs.count);
     print_json_ports(&json, arena, "outputs", graph->outputs.items, graph->outputs.count);
     print_json_operators(&json, &model->import, false);

@@ -84,6 +84,14 @@ void kwc_json_text(kwc_json *json, const char *key, const char *text)
         put_string(json, text);
 }
 
+void kwc_json_texts(kwc_json *json, const char *key, const char *const *texts, int count)
+{
+    kwc_json_open(json, key, '[');
+    for (int i = 0; i < count; i++)
+        kwc_json_text(json, NULL, texts[i]);
+    kwc_json_close(json, ']');
+}
+
 void kwc_json_number(kwc_json *json, const char *key, double number)
 {
     char text[DBL_MAX_10_EXP + 3];

@@ -17,6 +17,7 @@ void kwc_json_close(kwc_json *json, char bracket);
 
 /* NULL prints as null. Bytes that are not UTF-8 become U+FFFD. */
 void kwc_json_text(kwc_json *json, const char *key, const char *text);
+void kwc_json_texts(kwc_json *json, const char *key, const char *const *texts, int count);
 
 /* What is not finite prints as null. */
 void kwc_json_number(kwc_json *json, const char *key, double number);

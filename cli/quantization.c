@@ -48,10 +48,7 @@ static void print_products_as_json(const kwc_products *p, const char *dot, kwc_j
     KW_EACH (fallback, p->fallbacks) {
         kwc_json_open(json, NULL, '{');
         kwc_json_text(json, "reason", fallback->reason);
-        kwc_json_open(json, "nodes", '[');
-        KW_EACH (node, fallback->nodes)
-            kwc_json_text(json, NULL, *node);
-        kwc_json_close(json, ']');
+        kwc_json_texts(json, "nodes", fallback->nodes.items, fallback->nodes.count);
         kwc_json_close(json, '}');
     }
     kwc_json_close(json, ']');
