@@ -1,1 +1,0 @@
-func.func @main() { return }
