@@ -98,13 +98,30 @@ static LLVMValueRef plain(const kw_emitter *emitter, LLVMValueRef pointer, LLVMT
     return value ? NULL : access;
 }
 
-static LLVMValueRef masked(const kw_emitter *emitter, LLVMValueRef pointer, LLVMTypeRef type,
+static LLVMValueRef hide_mask(const kw_emitter *emitter, LLVMValueRef mask, kw_dtype type)
+{
+    int lanes = kw_llvm_lanes(mask), size = kw_dtype_size(type);
+    const kw_target *target = emitter->target;
+    if (!target->hides_wide_masks || LLVMIsConstant(mask) || size < 4 ||
+        lanes * size <= target->machine.vector_bytes)
+        return mask;
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMTypeRef words = kw_llvm_type(emitter, size == 4 ? KW_I32 : KW_I64, lanes),
+                floats = kw_llvm_type(emitter, size == 4 ? KW_F32 : KW_F64, lanes);
+    mask = LLVMBuildBitCast(builder, LLVMBuildSExt(builder, mask, words, ""), floats, "");
+    mask = kw_call_intrinsic(emitter->module, "llvm.arithmetic.fence", &floats, 1, &mask, 1);
+    return LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildBitCast(builder, mask, words, ""),
+                         LLVMConstNull(words), "");
+}
+
+static LLVMValueRef masked(const kw_emitter *emitter, LLVMValueRef pointer, kw_dtype element,
                            LLVMValueRef value, LLVMValueRef mask)
 {
     static const char *const names[2][2] = {{"llvm.masked.load", "llvm.masked.store"},
                                             {"llvm.masked.gather", "llvm.masked.scatter"}};
-    LLVMValueRef alignment = kw_llvm_int(emitter, 32, 1);
-    LLVMValueRef args[] = {value, pointer, alignment, mask, LLVMConstNull(type)};
+    LLVMTypeRef type = memory_type(emitter, element, kw_llvm_lanes(mask));
+    LLVMValueRef args[] = {value, pointer, kw_llvm_int(emitter, 32, 1),
+                           hide_mask(emitter, mask, element), LLVMConstNull(type)};
     LLVMValueRef access =
         kw_call_intrinsic(emitter->module, names[kw_llvm_lanes(pointer) > 1][value != NULL],
                           (LLVMTypeRef[]){type, LLVMTypeOf(pointer)}, 2, args + !value, 4);
@@ -147,25 +164,22 @@ static LLVMValueRef load_strided(const kw_emitter *emitter, const kw_address *a,
     mask = kw_llvm_shuffle(emitter, mask, LLVMConstNull(LLVMTypeOf(mask)), wanted, width);
     LLVMValueRef first = advance(emitter, a->e->type, a->pointer,
                                  kw_llvm_int(emitter, 64, a->stride < 0 ? 1 - a->lanes : 0));
-    LLVMValueRef wide = masked(emitter, first, memory_type(emitter, a->e->type, width), NULL, mask);
+    LLVMValueRef wide = masked(emitter, first, a->e->type, NULL, mask);
     return kw_llvm_shuffle(emitter, wide, wide, picks, a->lanes);
 }
 
 static LLVMValueRef access_memory(const kw_emitter *emitter, const kw_address *a,
                                   LLVMValueRef value)
 {
-    LLVMTypeRef type = memory_type(emitter, a->e->type, a->lanes);
+    kw_dtype type = a->e->type;
     LLVMValueRef mask = a->mask && kw_llvm_lanes(a->mask) > 1 ? a->mask : NULL, result;
     branch b = begin_branch(emitter, mask ? NULL : a->mask);
     bool is_narrow = a->stride == -1 || (a->stride > 1 && a->stride <= WIDEST_STRIDE &&
                                          a->stride * a->lanes <= KW_MAX_LANES);
-    /* LLVM halves a masked load that is wider than a register, and may lose one half's mask. */
-    const kw_machine *machine = &emitter->target->machine;
-    bool is_too_wide = !value && !a->offsets &&
-                       (int64_t)a->lanes * kw_dtype_size(a->e->type) > machine->vector_bytes;
     if (!a->offsets && !mask)
-        result = plain(emitter, a->pointer, type, value, a->alignment);
-    else if (!machine->masks_lanes || is_too_wide)
+        result =
+            plain(emitter, a->pointer, memory_type(emitter, type, a->lanes), value, a->alignment);
+    else if (!emitter->target->machine.masks_lanes)
         result = by_lane(emitter, a, value, mask);
     else if (!a->offsets)
         result = masked(emitter, a->pointer, type, value, mask);
@@ -174,8 +188,7 @@ static LLVMValueRef access_memory(const kw_emitter *emitter, const kw_address *a
     else if (!mask)
         result = by_lane(emitter, a, value, NULL); /* on many processors faster than a gather */
     else
-        result = masked(emitter, advance(emitter, a->e->type, a->pointer, a->offsets), type, value,
-                        mask);
+        result = masked(emitter, advance(emitter, type, a->pointer, a->offsets), type, value, mask);
     return end_branch(emitter, b, result);
 }
 

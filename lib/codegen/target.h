@@ -43,6 +43,9 @@ struct kw_target {
     bool inlines_math;    /* or else calls `math` for every function */
     bool narrows_indices; /* 32-bit arithmetic is cheaper, where an index fits */
     bool aligns_buffers;  /* every buffer starts at a multiple of KW_ALIGNMENT */
+    /* LLVM 19 divides an access that is wider than a register. With AVX, where it finds only then
+     * that a part's mask is all false, it may load that part whole. This keeps it from looking. */
+    bool hides_wide_masks;
 
     /* Adds the kernel's function, leaves the builder in its first block, and fills the entry,
      * whose arrays are allocated. */

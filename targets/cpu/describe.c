@@ -70,6 +70,8 @@ static void choose_machine(kw_target *target, const kw_architecture *architectur
             continue;
         target->abi = architecture->abi;
         target->machine = *machines[i].machine;
+        target->hides_wide_masks =
+            kw_has_feature(target, "avx") && !kw_has_feature(target, "avx512f");
         kw_describe_dots(target, architecture == &kw_x86_64);
         return;
     }
