@@ -37,9 +37,26 @@ static LLVMMetadataRef tuple(const kw_module *module, const unsigned *values, in
     return LLVMMDNodeInContext2(module->context, items, (size_t)count);
 }
 
+static void annotate(const kw_module *module, LLVMValueRef function, const char *name,
+                     LLVMMetadataRef value)
+{
+    LLVMGlobalSetMetadata(
+        function, LLVMGetMDKindIDInContext(module->context, name, (unsigned)strlen(name)), value);
+}
+
+/* Intel's CPU runtime vectorises across work-items even where a group has just one, and may crash
+ * doing so. It leaves alone a kernel that says it has vectors of its own. */
+static void decline_vectorising(const kw_module *module, LLVMValueRef function)
+{
+    LLVMTypeRef vector = LLVMVectorType(LLVMFloatTypeInContext(module->context), 4);
+    LLVMMetadataRef items[] = {LLVMValueAsMetadata(LLVMGetUndef(vector)),
+                               LLVMValueAsMetadata(int32(module, 0))};
+    annotate(module, function, "vec_type_hint", LLVMMDNodeInContext2(module->context, items, 2));
+}
+
 static void begin_kernel(const kw_module *module, const kw_launch *launch, kw_entry *entry)
 {
-    static const char version[] = "opencl.ocl.version", size[] = "reqd_work_group_size";
+    static const char version[] = "opencl.ocl.version";
     LLVMContextRef context = module->context;
     /* Without the version, built-ins stay imported functions, which a driver need not resolve. */
     if (!LLVMGetNamedMetadataNumOperands(module->module, version))
@@ -50,8 +67,10 @@ static void begin_kernel(const kw_module *module, const kw_launch *launch, kw_en
                                     "_Z14get_num_groupsj"};
     kw_begin_grid_kernel(module, launch, &ids, entry);
     LLVMSetFunctionCallConv(entry->function, LLVMSPIRKERNELCallConv);
-    LLVMGlobalSetMetadata(entry->function, LLVMGetMDKindIDInContext(context, size, sizeof size - 1),
-                          tuple(module, (unsigned[]){(unsigned)launch->group_size, 1, 1}, 3));
+    annotate(module, entry->function, "reqd_work_group_size",
+             tuple(module, (unsigned[]){(unsigned)launch->group_size, 1, 1}, 3));
+    if (launch->group_size == 1)
+        decline_vectorising(module, entry->function);
 }
 
 static void barrier(const kw_module *module)
