@@ -36,6 +36,14 @@ double kw_tile_cycles(const kw_tile_profile *profile, double rows, double vector
 double kw_box_cycles(const kw_tile_profile *profile, const kw_stage *stage, const double *sizes,
                      int vectors);
 
+/* A kernel in numbers, at one guess of its symbols. It lasts as long as the scheduler's arena. */
+typedef struct kw_group_model kw_group_model;
+kw_group_model *kw_model_group(const kw_scheduler *scheduler, const kw_kernel *kernel,
+                               const kw_tile_profile *profiles, int guess);
+
+/* The whole kernel, with this workgroup tile. */
+double kw_group_cycles(kw_group_model *m, const int64_t *tile);
+
 /* Sets the schedule's tile to the cheapest that a search finds, and its cycles. */
 void kw_choose_workgroup_tile(const kw_scheduler *scheduler, const kw_kernel *kernel,
                               const kw_tile_profile *profiles, kw_schedule *schedule);

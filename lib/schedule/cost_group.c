@@ -1,5 +1,5 @@
-/* The cost of a workgroup tile, and the search for the cheapest. It counts what producers
- * recompute, what comes from beyond the cache and how often, and how evenly threads are loaded. */
+/* The cost of a workgroup tile. It counts what producers recompute, what comes from beyond
+ * the cache and how often, and how evenly threads are loaded. */
 #include "schedule/cost.h"
 #include "schedule/dims.h"
 
@@ -10,8 +10,7 @@ enum {
     DISPATCH_CYCLES = 600,
     SHARING_CYCLES = 2500,
     LINE_BYTES = 64,
-    ROOMY_CACHES = 2,
-    MAX_CANDIDATES = 64
+    ROOMY_CACHES = 2
 };
 
 /* Accesses of a stage to one buffer that differ only by constants. */
@@ -40,7 +39,7 @@ typedef struct range {
     double first, size;
 } range;
 
-typedef struct model {
+typedef struct kw_group_model {
     const kw_scheduler *scheduler;
     const kw_kernel *kernel;
     const kw_tile_profile *profiles;
@@ -111,8 +110,8 @@ static void note_access(model *m, int s, const kw_access *access, int guess)
     KW_PUSH(m->scheduler->arena, m->uses[s], u);
 }
 
-static model make_model(const kw_scheduler *scheduler, const kw_kernel *kernel,
-                        const kw_tile_profile *profiles, int guess)
+kw_group_model *kw_model_group(const kw_scheduler *scheduler, const kw_kernel *kernel,
+                               const kw_tile_profile *profiles, int guess)
 {
     model m = {scheduler, kernel, profiles,
                .regions =
@@ -125,7 +124,7 @@ static model make_model(const kw_scheduler *scheduler, const kw_kernel *kernel,
         KW_EACH (access, accesses)
             note_access(&m, s, access, guess);
     }
-    return m;
+    return KW_CLONE(scheduler->arena, &m, 1);
 }
 
 /* The whole dimension, unless the range is smaller. */
@@ -270,13 +269,14 @@ static double remoteness(const kw_machine *machine, const use *u)
     return (1 + 2 * far) * (is_scattered ? 1 + 2.0 * LINE_BYTES / fmax(u->run, LINE_BYTES) : 1);
 }
 
-/* What is left of `bytes` when each run of `count` workgroups reads the same ones. If those outgrow
- * the cache they stream in again, mostly behind the arithmetic. */
-static double reused_bytes(const model *m, const use *u, double bytes, double count)
+/* The share of an operand that comes from afar again when the next workgroup reads it too. One that
+ * outgrows the cache streams in, mostly behind the arithmetic; but producers push out one that does
+ * not fit in the room that they leave. */
+static double missed_share(const model *m, const use *u, double room)
 {
-    double once = fmin(bytes, fmax(bytes / count, u->total_bytes * m->scheduler->threads));
-    return once +
-           (u->bytes > (double)m->scheduler->machine->cache_bytes ? 0.1 * (bytes - once) : 0);
+    if (m->kernel->stages.count > 1 && u->role != KW_ROLE_WEIGHT && u->bytes > room)
+        return 1;
+    return u->bytes > (double)m->scheduler->machine->cache_bytes ? 0.1 : 0;
 }
 
 /* Bytes from beyond the cache, over all workgroups. */
@@ -306,14 +306,13 @@ static double count_traffic(const model *m, const tally *t, double groups, const
             }
             if (again && u->bytes <= room)
                 continue;
-            /* Producers push it out between one workgroup's use and the next's. */
-            bool evicted =
-                last > 0 && u->role != KW_ROLE_WEIGHT && u->bytes > room + t->working_bytes;
-            if (shared <= room + t->working_bytes && room > 0)
-                bytes = fmin(bytes, u->total_bytes * m->scheduler->threads);
-            else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0 &&
-                     !evicted)
-                bytes = reused_bytes(m, u, bytes, counts[fastest]);
+            double least = fmin(bytes, u->total_bytes * m->scheduler->threads);
+            if (shared <= room + t->working_bytes && room > 0) {
+                bytes = least;
+            } else if (s == last && fastest >= 0 && !(u->dims & KW_BIT(fastest)) && room > 0) {
+                double once = fmax(bytes / counts[fastest], least);
+                bytes = once + missed_share(m, u, room + t->working_bytes) * (bytes - once);
+            }
             /* What a reduction reads arrives partly behind its arithmetic. */
             traffic += bytes * remoteness(m->scheduler->machine, u) *
                        (u->role == KW_ROLE_WRITE ? 1.5
@@ -339,7 +338,7 @@ static double useful_share(const model *m, const range *box)
     return 1;
 }
 
-static double estimate(model *m, const int64_t *tile)
+double kw_group_cycles(kw_group_model *m, const int64_t *tile)
 {
     const kw_machine *machine = m->scheduler->machine;
     int last = m->kernel->stages.count - 1;
@@ -373,113 +372,4 @@ static double estimate(model *m, const int64_t *tile)
                     0.08 * each + SHARING_CYCLES;
     return DISPATCH_CYCLES +
            (threads > 1 ? fmin(alone, fmax(shared, alone / threads + 0.08 * each)) : alone);
-}
-
-typedef struct search {
-    model models[KW_GUESSES];
-    int model_count;
-    int64_t candidates[KW_MAX_DIMS][MAX_CANDIDATES];
-    int candidate_counts[KW_MAX_DIMS];
-} search;
-
-static double cost_of(search *s, const int64_t *tile)
-{
-    const kw_stage *root = kw_kernel_root(s->models[0].kernel);
-    double product = 1;
-    for (int i = 0; i < s->model_count; i++)
-        product *= estimate(&s->models[i], tile);
-    /* A symbolic size may be far larger than any guess, so it is tiled unless that clearly loses.
-     */
-    for (int d = 0; d < root->rank; d++)
-        product *=
-            s->candidate_counts[d] && !tile[d] && !kw_is_const(root->dims[d].extent) ? 1.25 : 1;
-    return pow(product, 1.0 / s->model_count);
-}
-
-static void add_candidate(search *s, int d, int64_t size, int64_t limit)
-{
-    size = size >= limit ? 0 : size;
-    for (int i = 0; i < s->candidate_counts[d]; i++) {
-        if (s->candidates[d][i] == size)
-            return;
-    }
-    if (s->candidate_counts[d] < MAX_CANDIDATES)
-        s->candidates[d][s->candidate_counts[d]++] = size;
-}
-
-static void list_candidates(search *s, const kw_stage *root, const kw_tile_profile *p, int d)
-{
-    kw_expr extent = root->dims[d].extent;
-    int64_t unit = d == p->lane_dim         ? p->lanes * (p->packs ? p->vectors : 1)
-                   : d == p->transposed_dim ? p->lanes
-                                            : 1;
-    bool is_row = p->row_dims && d == kw_highest_bit(p->row_dims);
-    int64_t rows = is_row ? kw_max64(kw_most_rows(p, p->vectors), 1) : 1;
-    add_candidate(s, d, unit, extent->high);
-    add_candidate(s, d, 0, extent->high);
-    for (int64_t n = 1; n < extent->high && n <= 1 << 20; n += kw_max64(n / 3, 1)) {
-        int64_t size = kw_is_const(extent) ? kw_ceil_div(extent->value.i, n + 1)
-                                           : kw_floor_power(n) * unit * rows;
-        add_candidate(s, d, kw_round_up(size, unit), extent->high);
-        if (size > rows)
-            add_candidate(s, d, kw_round_up(size, d == p->lane_dim ? p->lanes * p->vectors : rows),
-                          extent->high);
-    }
-    for (int64_t size = 2 * unit; size <= 16 * unit; size *= 2)
-        add_candidate(s, d, size, extent->high);
-}
-
-/* Improves one dimension at a time until none improves. */
-static double descend(search *s, int rank, int64_t *tile)
-{
-    double least = cost_of(s, tile);
-    bool improved = true;
-    for (int round = 0; improved && round < 4; round++) {
-        improved = false;
-        for (int d = 0; d < rank; d++) {
-            int64_t best = tile[d];
-            for (int i = 0; i < s->candidate_counts[d]; i++) {
-                tile[d] = s->candidates[d][i];
-                double cost = cost_of(s, tile);
-                if (cost < least * 0.9999) {
-                    least = cost;
-                    best = tile[d];
-                    improved = true;
-                }
-            }
-            tile[d] = best;
-        }
-    }
-    return least;
-}
-
-void kw_choose_workgroup_tile(const kw_scheduler *scheduler, const kw_kernel *kernel,
-                              const kw_tile_profile *profiles, kw_schedule *schedule)
-{
-    const kw_stage *root = kw_kernel_root(kernel);
-    const kw_tile_profile *profile = &profiles[kernel->stages.count - 1];
-    search s = {.model_count = 1};
-    KW_EACH (buffer, kernel->buffers)
-        s.model_count = kw_shape_is_static(&buffer->type.shape) ? s.model_count : KW_GUESSES;
-    for (int guess = 0; guess < s.model_count; guess++)
-        s.models[guess] = make_model(scheduler, kernel, profiles, guess);
-    for (int d = 0; d < root->rank; d++) {
-        if (kw_outer_dims(root) & KW_BIT(d) && !root->dims[d].unrolled)
-            list_candidates(&s, root, profile, d);
-    }
-    /* From the whole, from thin panels, and from single rows. */
-    schedule->cycles = INFINITY;
-    for (int start = 0; start < 3; start++) {
-        int64_t tile[KW_MAX_DIMS] = {0};
-        for (int d = 0; d < root->rank; d++) {
-            bool thin = start == 1 ? !(profile->row_dims & KW_BIT(d))
-                                   : start == 2 && d != profile->lane_dim;
-            tile[d] = thin && s.candidate_counts[d] ? s.candidates[d][0] : 0;
-        }
-        double cycles = descend(&s, root->rank, tile);
-        if (cycles < schedule->cycles) {
-            schedule->cycles = cycles;
-            memcpy(schedule->tile, tile, sizeof tile);
-        }
-    }
 }
