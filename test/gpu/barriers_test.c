@@ -166,6 +166,24 @@ static kw_value *row_sums(kw_case *c)
     return kw_graph_reduce(c->graph, KW_X_ADD, matrix(c, 5, 1000, false), 2);
 }
 
+static void take_one_workgroup(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
+                               kw_schedule *schedule)
+{
+    (void)state, (void)scheduler, (void)kernel;
+    memset(schedule->tile, 0, sizeof schedule->tile);
+}
+
+/* Each row's sum is formed in the local memory that held the last row's. */
+static kw_value *rows_in_one_workgroup(kw_case *c)
+{
+    kw_value *x = matrix(c, 4, 1000, false);
+    x = kw_graph_binary(c->graph, KW_X_MUL, x, x);
+    kw_shape column = kw_shape_of(c->graph->pool, KW_SIZES(4, 1));
+    kw_value *sums = kw_graph_reshape(c->graph, kw_graph_reduce(c->graph, KW_X_ADD, x, 2), &column);
+    c->options.adjust_schedule = take_one_workgroup;
+    return kw_graph_binary(c->graph, KW_X_DIV, x, sums);
+}
+
 static kw_value *column_sums(kw_case *c)
 {
     return kw_graph_reduce(c->graph, KW_X_ADD, matrix(c, 200, 40, false), 1);
@@ -295,6 +313,7 @@ static const struct {
     SUBJECT(elementwise, COALESCES),
     SUBJECT(transposition, COALESCES),
     SUBJECT(row_sums, COOPERATES | COALESCES),
+    SUBJECT(rows_in_one_workgroup, COOPERATES),
     SUBJECT(column_sums, COOPERATES | COALESCES),
     SUBJECT(argmax, COOPERATES),
     SUBJECT(softmax, COOPERATES | COALESCES),
