@@ -45,7 +45,6 @@ LLVMTypeRef kw_llvm_type(const kw_emitter *emitter, kw_dtype type, int lanes);
 LLVMTypeRef kw_llvm_vector(LLVMTypeRef element, int lanes);
 int kw_llvm_lanes(LLVMValueRef value);
 LLVMValueRef kw_llvm_int(const kw_emitter *emitter, unsigned bits, int64_t value);
-LLVMValueRef kw_llvm_splat(const kw_emitter *emitter, LLVMValueRef value, int lanes);
 LLVMValueRef kw_llvm_lane(const kw_emitter *emitter, LLVMValueRef value, int lane);
 
 /* Sets one lane of a vector; a scalar is replaced. */

@@ -66,7 +66,7 @@ LLVMValueRef kw_llvm_shuffle(const kw_emitter *emitter, LLVMValueRef a, LLVMValu
                                   "");
 }
 
-LLVMValueRef kw_llvm_splat(const kw_emitter *emitter, LLVMValueRef value, int lanes)
+static LLVMValueRef splat(const kw_emitter *emitter, LLVMValueRef value, int lanes)
 {
     static const int64_t first[KW_MAX_LANES] = {0};
     if (kw_llvm_lanes(value) == lanes)
@@ -100,7 +100,7 @@ LLVMValueRef kw_emit_as(kw_emitter *emitter, kw_expr e, kw_dtype type, int lanes
     if (e->type == KW_INDEX)
         value = LLVMBuildIntCast2(emitter->builder, value,
                                   kw_llvm_type(emitter, type, kw_llvm_lanes(value)), true, "");
-    return kw_llvm_splat(emitter, value, lanes);
+    return splat(emitter, value, lanes);
 }
 
 /* The depth of the outermost scope in which an expression can be computed. */

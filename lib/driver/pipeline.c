@@ -43,7 +43,8 @@ static const struct {
     {"layout", kw_choose_layouts},
 };
 
-const char *kw_step_name(int index)
+/* The names that `print-after` takes, ending with NULL. */
+static const char *step_name(int index)
 {
     static const char *const last[] = {"schedule", "loops", NULL};
     if (index-- == 0)
@@ -100,9 +101,9 @@ static bool check_step_name(kw_compilation *c)
 {
     const char *wanted = c->options.print_after;
     kw_text names = {.arena = c->arena};
-    for (int i = 0; wanted && kw_step_name(i); i++) {
-        wanted = !strcmp(wanted, kw_step_name(i)) || !strcmp(wanted, "all") ? NULL : wanted;
-        kw_print(&names, "%s, ", kw_step_name(i));
+    for (int i = 0; wanted && step_name(i); i++) {
+        wanted = !strcmp(wanted, step_name(i)) || !strcmp(wanted, "all") ? NULL : wanted;
+        kw_print(&names, "%s, ", step_name(i));
     }
     return !wanted ||
            kw_fail(c->diag, KW_INVALID_ARGUMENT, NULL,

@@ -55,7 +55,4 @@ kw_program *kw_host_program(kw_compilation *compilation, const kw_unit *unit,
 /* Makes a host program interpret its kernels' stages. The unit must outlive it. */
 void kw_use_evaluator(kw_program *program, const kw_unit *unit);
 
-/* The names that `print-after` takes, ending with NULL. */
-const char *kw_step_name(int index);
-
 #endif

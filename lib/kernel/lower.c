@@ -41,7 +41,7 @@ static kw_expr choose(const kw_expr *elements, int first, int end, kw_expr offse
                      choose(elements, middle, end, offset));
 }
 
-void kw_lower_elements(kw_lowering *lowering)
+static void lower_elements(kw_lowering *lowering)
 {
     const kw_attrs *attrs = &lowering->node->attrs;
     kw_expr at[KW_MAX_RANK];
@@ -51,7 +51,7 @@ void kw_lower_elements(kw_lowering *lowering)
                       choose(attrs->exprs.items, 0, attrs->exprs.count, offset));
 }
 
-void kw_lower_map(kw_lowering *lowering)
+static void lower_map(kw_lowering *lowering)
 {
     int count = lowering->node->inputs.count;
     kw_expr at[KW_MAX_RANK], from[KW_MAX_RANK];
@@ -66,7 +66,7 @@ void kw_lower_map(kw_lowering *lowering)
                       kw_substitute(lowering->node->attrs.body, KW_X_ARG, args, count));
 }
 
-void kw_lower_tabulate(kw_lowering *lowering)
+static void lower_tabulate(kw_lowering *lowering)
 {
     int result = lowering->node->inputs.count;
     kw_expr at[KW_MAX_RANK];
@@ -76,7 +76,7 @@ void kw_lower_tabulate(kw_lowering *lowering)
 
 /* Dimensions that both shapes begin or end with pass straight through, which keeps subscripts
  * simple when sizes are symbolic. */
-void kw_lower_reshape(kw_lowering *lowering)
+static void lower_reshape(kw_lowering *lowering)
 {
     const kw_shape *from = &lowering->slots.items[0].shape, *to = &lowering->slots.items[1].shape;
     kw_expr at[KW_MAX_RANK], source[KW_MAX_RANK];
@@ -103,7 +103,7 @@ void kw_lower_reshape(kw_lowering *lowering)
     kw_lowering_store(lowering, stage, 1, at, kw_lowering_load(lowering, 0, source));
 }
 
-void kw_lower_transpose(kw_lowering *lowering)
+static void lower_transpose(kw_lowering *lowering)
 {
     kw_expr at[KW_MAX_RANK], source[KW_MAX_RANK];
     kw_stage *stage = kw_lowering_map(lowering, 1, at);
@@ -112,7 +112,7 @@ void kw_lower_transpose(kw_lowering *lowering)
     kw_lowering_store(lowering, stage, 1, at, kw_lowering_load(lowering, 0, source));
 }
 
-void kw_lower_concat(kw_lowering *lowering)
+static void lower_concat(kw_lowering *lowering)
 {
     int count = lowering->node->inputs.count, axis = lowering->node->attrs.axis;
     kw_expr at[KW_MAX_RANK], offset = kw_index(lowering->pool, 0);
@@ -134,17 +134,17 @@ static void lower_generic(kw_lowering *lowering)
 kw_lowering kw_lower_node(kw_pool *pool, const kw_node *node)
 {
     static void (*const lowerings[KW_OP_COUNT])(kw_lowering *) = {
-        [KW_OP_ELEMENTS] = kw_lower_elements,   [KW_OP_MAP] = kw_lower_map,
-        [KW_OP_TABULATE] = kw_lower_tabulate,   [KW_OP_RESHAPE] = kw_lower_reshape,
-        [KW_OP_TRANSPOSE] = kw_lower_transpose, [KW_OP_CONCAT] = kw_lower_concat,
-        [KW_OP_REDUCE] = kw_lower_reduce,       [KW_OP_ARGMAX] = kw_lower_argmax,
-        [KW_OP_SOFTMAX] = kw_lower_softmax,     [KW_OP_NORMALIZE] = kw_lower_normalize,
-        [KW_OP_POOL] = kw_lower_pool,           [KW_OP_MATMUL] = kw_lower_matmul,
-        [KW_OP_CONV] = kw_lower_conv,           [KW_OP_ATTENTION] = kw_lower_attention,
-        [KW_OP_SORT] = kw_lower_sort,           [KW_OP_SCAN] = kw_lower_scan,
-        [KW_OP_SCATTER] = kw_lower_scatter,     [KW_OP_GENERIC] = lower_generic,
-        [KW_OP_QUANTIZE] = kw_lower_map,        [KW_OP_DEQUANTIZE] = kw_lower_map,
-        [KW_OP_FAKE_QUANTIZE] = kw_lower_map,   [KW_OP_CENTRE] = kw_lower_map,
+        [KW_OP_ELEMENTS] = lower_elements,   [KW_OP_MAP] = lower_map,
+        [KW_OP_TABULATE] = lower_tabulate,   [KW_OP_RESHAPE] = lower_reshape,
+        [KW_OP_TRANSPOSE] = lower_transpose, [KW_OP_CONCAT] = lower_concat,
+        [KW_OP_REDUCE] = kw_lower_reduce,    [KW_OP_ARGMAX] = kw_lower_argmax,
+        [KW_OP_SOFTMAX] = kw_lower_softmax,  [KW_OP_NORMALIZE] = kw_lower_normalize,
+        [KW_OP_POOL] = kw_lower_pool,        [KW_OP_MATMUL] = kw_lower_matmul,
+        [KW_OP_CONV] = kw_lower_conv,        [KW_OP_ATTENTION] = kw_lower_attention,
+        [KW_OP_SORT] = kw_lower_sort,        [KW_OP_SCAN] = kw_lower_scan,
+        [KW_OP_SCATTER] = kw_lower_scatter,  [KW_OP_GENERIC] = lower_generic,
+        [KW_OP_QUANTIZE] = lower_map,        [KW_OP_DEQUANTIZE] = lower_map,
+        [KW_OP_FAKE_QUANTIZE] = lower_map,   [KW_OP_CENTRE] = lower_map,
     };
     kw_lowering lowering = {.pool = pool, .node = node};
     KW_EACH (input, node->inputs)

@@ -37,12 +37,6 @@ typedef struct kw_softmax_parts {
 
 kw_softmax_parts kw_lowering_powers(kw_lowering *lowering, int from, unsigned axes, unsigned flags);
 
-void kw_lower_elements(kw_lowering *lowering);
-void kw_lower_map(kw_lowering *lowering);
-void kw_lower_tabulate(kw_lowering *lowering);
-void kw_lower_reshape(kw_lowering *lowering);
-void kw_lower_transpose(kw_lowering *lowering);
-void kw_lower_concat(kw_lowering *lowering);
 void kw_lower_reduce(kw_lowering *lowering);
 void kw_lower_argmax(kw_lowering *lowering);
 void kw_lower_softmax(kw_lowering *lowering);

@@ -53,7 +53,7 @@ kw_expr kw_new_register(kw_writer *writer, kw_dtype type, int lanes)
     return KW_LAST(loops->registers);
 }
 
-void kw_place_shared_buffer(kw_writer *writer, int slot)
+static void place_shared_buffer(kw_writer *writer, int slot)
 {
     kw_loop_buffer *buffer = &writer->loops->buffers.items[slot];
     kw_launch *launch = &writer->loops->launch;
@@ -77,7 +77,7 @@ int kw_new_shared_buffer(kw_writer *writer, kw_dtype element, kw_expr count)
 {
     KW_PUSH(writer->scheduler->arena, writer->loops->buffers,
             (kw_loop_buffer){.element = element, .count = count});
-    kw_place_shared_buffer(writer, writer->loops->buffers.count - 1);
+    place_shared_buffer(writer, writer->loops->buffers.count - 1);
     return writer->loops->buffers.count - 1;
 }
 
@@ -170,7 +170,7 @@ kw_loops *kw_apply_schedule(const kw_scheduler *scheduler, const kw_kernel *kern
                 (kw_loop_buffer){.element = kernel->buffers.items[slot].type.element,
                                  .count = tiling.sizes[slot]});
         if (kernel->buffers.items[slot].role == KW_ROLE_LOCAL)
-            kw_place_shared_buffer(&writer, slot);
+            place_shared_buffer(&writer, slot);
     }
     loops->launch.groups = write_coordinates(&writer, &tiling);
     for (int s = 0; s < tiling.phases.count; s++) {

@@ -1,6 +1,7 @@
 #include "schedule/dims.h"
 
-void kw_split_dim(kw_stage *stage, int dim, kw_expr size)
+/* Makes dimension `dim` the outer part, and inserts an inner one of `size`, which divides it. */
+static void split_dim(kw_stage *stage, int dim, kw_expr size)
 {
     kw_expr values[KW_MAX_DIMS] = {0};
     memmove(&stage->dims[dim + 1], &stage->dims[dim],
@@ -29,7 +30,7 @@ static bool split_once(kw_stage *stage, kw_exprs indices)
         int dim = (int)e->args[0]->value.i;
         if (!stage->dims[dim].unrolled && stage->dims[dim].extent != e->args[1] &&
             kw_is(kw_mod(stage->dims[dim].extent, e->args[1]), 0)) {
-            kw_split_dim(stage, dim, e->args[1]);
+            split_dim(stage, dim, e->args[1]);
             return true;
         }
     }

@@ -4,9 +4,6 @@
 
 #include "expr/stage.h"
 
-/* Makes dimension `dim` the outer part, and inserts an inner one of `size`, which divides it. */
-void kw_split_dim(kw_stage *stage, int dim, kw_expr size);
-
 /* Splits dimensions where that removes a division from one of the `indices` gives for the stage. */
 void kw_split_at_divisions(kw_stage *stage,
                            kw_exprs (*indices)(const void *state, const kw_stage *stage),

@@ -34,7 +34,6 @@ kw_expr kw_new_register(kw_writer *writer, kw_dtype type, int lanes);
 
 /* Returns the slot of memory that the workgroup shares: local if that has room, else scratch. */
 int kw_new_shared_buffer(kw_writer *writer, kw_dtype element, kw_expr count);
-void kw_place_shared_buffer(kw_writer *writer, int slot);
 
 /* The copies of a register tile along one dimension: `count` of them, `step` apart. */
 typedef struct kw_span {
