@@ -1,13 +1,7 @@
 /* Cases in the layout of the ONNX model zoo. */
 #include "case.h"
 
-#include <cjson/cJSON.h>
 #include <unistd.h>
-
-static void delete_json(void *json)
-{
-    cJSON_Delete(json);
-}
 
 /* Fills in the tolerances that the user has not given. */
 static bool read_tolerance(kwc_call *call, const char *path, kw_tolerances *tolerance)
@@ -17,8 +11,7 @@ static bool read_tolerance(kwc_call *call, const char *path, kw_tolerances *tole
         return true;
     if (!kw_map_file(call->arena, path, &content, call->diag))
         return false;
-    cJSON *json = cJSON_ParseWithLength(content.data, content.size);
-    kw_arena_defer(call->arena, delete_json, json);
+    const cJSON *json = kw_parse_json(call->arena, content);
     if (!cJSON_IsObject(json))
         return kw_fail(call->diag, KW_INVALID_ARGUMENT, path, "this is not a JSON object");
     const char *const keys[] = {"rtol", "atol"};

@@ -6,49 +6,20 @@
 #include <math.h>
 #include <stdio.h>
 
-/* The length of the well-formed UTF-8 character of several bytes that starts here, or 0. */
-static int character_length(const unsigned char *at)
-{
-    static const unsigned least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    int length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
-    unsigned code = *at & (0x7fu >> length);
-    for (int i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
-}
-
-static void put(kwc_json *json, const void *bytes, size_t size)
-{
-    if (json->page)
-        kw_text_append(json->page, bytes, size);
-    else
-        fwrite(bytes, 1, size, stdout);
-}
-
 static void put_text(kwc_json *json, const char *text)
 {
-    put(json, text, strlen(text));
+    if (json->page)
+        kw_text_append(json->page, text, strlen(text));
+    else
+        fputs(text, stdout);
 }
 
 static void put_string(kwc_json *json, const char *text)
 {
     put_text(json, "\"");
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        int length = character_length(at);
-        char escape[sizeof "\\u0000"];
-        if (length) {
-            put(json, at, (size_t)length);
-            at += length - 1;
-        } else if (*at < ' ' || *at >= 0x7f || (json->page && *at == '<')) {
-            snprintf(escape, sizeof escape, "\\u%04x", *at > 0x7f ? 0xfffd : *at);
-            put_text(json, escape);
-        } else {
-            put_text(json, *at == '"' || *at == '\\' ? "\\" : "");
-            put(json, at, 1);
-        }
+    while (*text) {
+        kw_json_character c = kw_take_json_character(&text);
+        put_text(json, json->page && c.spelling[0] == '<' ? "\\u003c" : c.spelling);
     }
     put_text(json, "\"");
 }

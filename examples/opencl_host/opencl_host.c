@@ -200,8 +200,8 @@ static int64_t read_integer(int64_t buffer)
 {
     uint64_t value = 0, sign = UINT64_C(1) << (8 * bytes_of(buffer) - 1);
     download(buffer, &value);
-    return (int64_t)(text(item("buffers", buffer), "type")[0] == 'i' ? (value ^ sign) - sign
-                                                                     : value);
+    return (int64_t)(text(item("buffers", buffer), "dtype")[0] == 'i' ? (value ^ sign) - sign
+                                                                      : value);
 }
 
 static void set_symbol(int64_t symbol, int64_t value)

@@ -5,6 +5,7 @@
 #include "cpu/cpu.h"
 #include "driver/diff.h"
 #include "driver/foreign.h"
+#include "driver/json.h"
 #include "driver/load.h"
 #include "driver/pipeline.h"
 #include "driver/tuning.h"

@@ -15,8 +15,7 @@ typedef struct kw_function {
 } kw_function;
 
 /* Adds a function, or the body of one that has been called, and leaves the builder in it.
- * `parameters` has a letter for each: `w` for a word of 64 bits, `i` for an int, `p` for a pointer.
- */
+ * `parameters` has a letter for each: `w` for 64 bits, `i` for an int, `p` for a pointer. */
 kw_function kw_begin_function(const kw_object *object, const char *name, unsigned result_bits,
                               const char *parameters);
 

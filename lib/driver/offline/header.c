@@ -3,6 +3,7 @@
 #include "driver/offline/object.h"
 
 enum {
+    HEADER_VERSION = 1,
     LONGEST_NAME = 40,
     LONGEST_COMMENT = 160
 };
@@ -12,10 +13,6 @@ static const char *const c_types[KW_DTYPE_COUNT] = {
     [KW_I64] = "int64_t",  [KW_U8] = "uint8_t",   [KW_U16] = "uint16_t",  [KW_U32] = "uint32_t",
     [KW_U64] = "uint64_t", [KW_F16] = "uint16_t", [KW_BF16] = "uint16_t", [KW_F32] = "float",
     [KW_F64] = "double"};
-
-enum {
-    HEADER_VERSION = 1
-};
 
 typedef struct header {
     kw_text *text;

@@ -1,6 +1,10 @@
 /* An object for a device: an image of its plan and kernels, and the function that loads it. */
 #include "driver/offline/function.h"
 
+/* Images hold these enums as numbers, and later releases must read today's. */
+_Static_assert(KW_BUFFER_FAULT == 5 && KW_STEP_BLOCK == 7 && KW_INDEX == 13,
+               "add an enumerator at the end, or give images a new version");
+
 static void put(kw_text *image, int64_t word)
 {
     kw_text_append(image, &word, sizeof word);

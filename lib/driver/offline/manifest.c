@@ -1,4 +1,5 @@
 /* A plan as JSON. */
+#include "driver/json.h"
 #include "driver/offline/spirv.h"
 
 enum {
@@ -12,36 +13,11 @@ typedef struct manifest {
     kw_diag *diag;
 } manifest;
 
-/* The length of the character of UTF-8 that starts here, or 0 if there is none. */
-static int character_length(const unsigned char *at)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    int length = *at < 0x80   ? 1
-                 : *at < 0xc0 ? 0
-                 : *at < 0xe0 ? 2
-                 : *at < 0xf0 ? 3
-                 : *at < 0xf8 ? 4
-                              : 0;
-    uint32_t code = *at & 0x7fu >> length;
-    for (int i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3fu);
-    }
-    return code < least[length] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0 : length;
-}
-
 static void print_string(const manifest *m, const char *before, const char *string)
 {
     kw_print(m->text, "%s\"", before);
-    for (const unsigned char *at = (const unsigned char *)string; at && *at;) {
-        int length = character_length(at);
-        if (!length || *at < ' ' || *at == '"' || *at == '\\')
-            kw_print(m->text, "\\u%04x", length ? *at : 0xfffdu);
-        else
-            kw_text_append(m->text, at, (size_t)length);
-        at += length ? length : 1;
-    }
+    while (string && *string)
+        kw_print(m->text, "%s", kw_take_json_character(&string).spelling);
     kw_print(m->text, "\"");
 }
 
@@ -173,7 +149,7 @@ static void print_buffers(const manifest *m, const kw_weight_block *weights)
             continue;
         m->numbers[b] = count++;
         begin_item(m, 2);
-        kw_print(m->text, "{\"kind\": \"%s\", \"type\": \"%s\"", kinds[buffer->kind],
+        kw_print(m->text, "{\"kind\": \"%s\", \"dtype\": \"%s\"", kinds[buffer->kind],
                  kw_dtype_name(buffer->type.element));
         print_extents(m, "shape", buffer->type.shape.dims, buffer->type.shape.rank);
         print_extent(m, ", \"bytes\": ", kw_type_bytes(m->plan->pool, &buffer->type));
