@@ -15,16 +15,6 @@ static const kwc_flag *find_flag(const kwc_command *command, const char *name, c
     return NULL;
 }
 
-/* A command that compiles takes every option of the library, listed or not. */
-static const kwc_flag *library_flag(const kwc_call *call, const char *name)
-{
-    bool is_switch;
-    if (!find_flag(call->command, "target", 0) || !kw_option_exists(name, &is_switch))
-        return NULL;
-    kwc_flag flag = {.name = name, .value = is_switch ? NULL : "VALUE"};
-    return KW_CLONE(call->arena, &flag, 1);
-}
-
 static bool misused(kwc_call *call, const char *problem)
 {
     return kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL, "%s; see `kwc %s --help`", problem,
@@ -40,15 +30,13 @@ static bool parse_flag(kwc_call *call, int count, char **arguments, int *at)
     const char *written = kw_strndup(call->arena, text, length);
     const char *value = text[length] ? text + length + (text[length] == '=') : NULL;
     const kwc_flag *flag = find_flag(call->command, is_long ? written + 2 : NULL, text[1]);
-    if (!flag && is_long)
-        flag = library_flag(call, written + 2);
     if (!flag)
         return misused(call,
                        kw_format(call->arena, "unknown option '%s'", is_long ? written : text));
-    if (flag->value && !value && *at + 1 == count)
-        return misused(call, kw_format(call->arena, "%s needs a value, %s", written, flag->value));
-    if (!value)
+    if (!value && (!flag->value || *at + 1 < count))
         value = flag->value ? arguments[++*at] : "true";
+    if (!value || (flag->letter && !*value))
+        return misused(call, kw_format(call->arena, "%s needs a value, %s", written, flag->value));
     if (!flag->value && strcmp(value, "true") && strcmp(value, "false"))
         return misused(call,
                        kw_format(call->arena, "%s takes true or false, not '%s'", written, value));
@@ -74,6 +62,8 @@ bool kwc_parse_arguments(kwc_call *call, int count, char **arguments)
     if (call->operands.count > most)
         return misused(
             call, kw_format(call->arena, "unexpected argument '%s'", call->operands.items[most]));
+    if (kwc_value(call, "device") && !kwc_value(call, "target") && !call->command->picks_targets)
+        return misused(call, "--device picks among OpenCL devices, so it needs --target opencl");
     return kwc_options(call);
 }
 
@@ -135,10 +125,10 @@ kw_options *kwc_options(kwc_call *call)
     if (!kwc_check(call, kw_options_create(&options)))
         return NULL;
     kw_arena_defer(call->arena, destroy_options, options);
+    options->print_after = kwc_value(call, "print-after");
     options->print = print_step;
     KW_EACH (setting, call->settings) {
-        bool is_switch;
-        if (kw_option_exists(setting->name, &is_switch) &&
+        if (kw_option_exists(setting->name) &&
             !kwc_check(call, kw_options_set(options, setting->name, setting->value)))
             return NULL;
     }

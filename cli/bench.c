@@ -135,11 +135,11 @@ static int bench(kwc_call *call)
     bool with_profile = kwc_switch(call, "profile");
     int runs = 0;
     double start = kw_now_ms();
-    if (!kwc_integer(call, "runs", 1, MOST_RUNS, &runs) || !kwc_open(call, &session) ||
-        !kwc_bind_inputs(&session, kwc_switch(call, "random") || !kwc_has_input_flags(call)) ||
-        !kwc_compile(&session) || !kwc_set_inputs(&session))
+    if (!kwc_integer(call, "runs", 1, MOST_RUNS, &runs) ||
+        !kwc_start(call, kwc_wants_random(call), &session))
         return KWC_BAD_INPUT;
     r.load_ms = kw_now_ms() - start;
+    kwc_warn_of_unused_tuning(&session);
     r.profile = kwc_profile_of(&session);
     /* The first run, which is never timed, counts the work. */
     if (!kwc_run_profiled(&session, &r.profile, 1) || !measure(&session, runs, &r) ||

@@ -27,12 +27,13 @@ typedef struct kwc_call kwc_call;
 
 typedef struct kwc_command {
     const char *name;
-    const char
-        *operand; /* as help shows it; NULL for none; several may be given if it ends "..." */
+    /* As help shows it; NULL for none. Several may be given if it ends in "...". */
+    const char *operand;
     const char *summary;
     const char *details;      /* may be NULL */
     const char *examples[5];  /* what follows "kwc " */
     const kwc_flag *flags[7]; /* its own list first */
+    bool picks_targets;       /* it may use OpenCL without --target */
     /* Returns the exit status. If it leaves an error in the call's diag, that is printed and
      * decides the status instead. It runs under kw_protect. */
     int (*run)(kwc_call *call);

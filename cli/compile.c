@@ -1,4 +1,5 @@
 /* kwc compile */
+#include "folder.h"
 #include "session.h"
 
 #include <pthread.h>
@@ -35,18 +36,33 @@ static bool is_text(const char *kind)
     return strcmp(kind, "object") && strcmp(kind, "shared") && strcmp(kind, "spirv");
 }
 
+/* An object under the name of another kind would fail only later, in a loader or a driver. */
+static bool check_object_name(kwc_call *call, const char *path)
+{
+    static const char *const kinds[][2] = {
+        {".so", "shared"}, {".spv", "spirv"}, {".ptx", "ptx"}, {".s", "asm"}, {".ll", "llvm"}};
+    for (int i = 0; i < KW_COUNT(kinds); i++) {
+        if (kwc_has_extension(path, kinds[i][0]))
+            return kw_fail(call->diag, KW_INVALID_ARGUMENT, path,
+                           "this is not the name of an object file; add --emit %s, or --emit "
+                           "object to write one all the same",
+                           kinds[i][1]);
+    }
+    return true;
+}
+
 static int compile(kwc_call *call)
 {
     const char *kind = kwc_value(call, "emit"), *path = kwc_value(call, "output");
-    kind = kind ? kind : "object";
-    if (path ? !*path : !is_text(kind)) {
-        kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL, "name the file to write with -o FILE");
-        return KWC_BAD_INPUT;
-    }
+    bool prints = !path && kind && is_text(kind);
     kwc_session session;
     keep_files_whole();
-    if (kwc_open(call, &session))
-        kwc_check(call, kw_emit(session.model, session.options, kind, path ? path : "-"));
+    if ((!prints && !kwc_check_output(call)) || (!kind && !check_object_name(call, path)) ||
+        !kwc_open(call, &session) ||
+        !kwc_check(call, kw_emit(session.model, session.options, kind ? kind : "object",
+                                 prints ? "-" : path)))
+        return KWC_BAD_INPUT;
+    kwc_warn_of_unused_tuning(&session);
     return KWC_SUCCESS;
 }
 
@@ -55,8 +71,7 @@ static const kwc_flag flags[] = {
     {"emit", "KIND", "object (default), shared, spirv, ptx, asm, llvm, loops or graph", 0},
     {"name", "PREFIX", "of the generated functions and constants (default: model)", 0},
     {"separate-weights", NULL, "put an object's weights in X.weights, to be mapped", 0},
-    {"triple", "TRIPLE", "x86_64-, aarch64- or riscv64-linux-gnu (default: the host's)", 0},
-    {"cpu", "NAME", "such as x86-64-v3 (default: the host's; with --triple, its baseline)", 0},
+    {"triple", "TRIPLE", "x86_64-, aarch64- or riscv64-linux-gnu; without --cpu, its baseline", 0},
     {0},
 };
 
@@ -72,5 +87,6 @@ const kwc_command kwc_compile_command = {
                  "compile model.onnx -o model.o --triple aarch64-linux-gnu --dim batch=1",
                  "compile model.onnx -o model.spv --emit spirv"},
     .flags = {flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
+    .picks_targets = true,
     .run = compile,
 };

@@ -1,8 +1,6 @@
 /* kwc diff */
 #include "quantization.h"
 
-#include <float.h>
-#include <kernelwright/diff.h>
 #include <stdio.h>
 
 static void destroy_diff(void *diff)
@@ -14,15 +12,14 @@ static kw_diff *run_reference(kwc_call *call, kwc_losses *out_losses)
 {
     kwc_session session;
     kw_diff *diff = NULL;
-    double rtol = -1, atol = -1;
-    if (!kwc_number(call, "rtol", 0, DBL_MAX, &rtol) ||
-        !kwc_number(call, "atol", 0, DBL_MAX, &atol) || !kwc_open(call, &session) ||
-        !kwc_bind_inputs(&session, kwc_switch(call, "random") || !kwc_has_input_flags(call)) ||
+    kw_tolerances given;
+    if (!kwc_given_tolerance(call, &given) || !kwc_open(call, &session) ||
+        !kwc_bind_inputs(&session, kwc_wants_random(call)) ||
         !kwc_check(call, kw_diff_create(session.model, session.options, session.inputs,
                                         kw_model_input_count(session.model), &diff)))
         return NULL;
     kw_arena_defer(call->arena, destroy_diff, diff);
-    return kwc_check(call, kw_diff_set_tolerances(diff, rtol, atol)) &&
+    return kwc_check(call, kw_diff_set_tolerances(diff, given.relative, given.absolute)) &&
                    kwc_measure_losses(&session, out_losses)
                ? diff
                : NULL;
@@ -103,5 +100,6 @@ const kwc_command kwc_diff_command = {
     .examples = {"diff model.onnx", "diff model.onnx --target opencl -i image.npy -o fault"},
     .flags = {flags, kwc_tolerance_flags, kwc_json_flags, kwc_input_flags, kwc_compile_flags,
               kwc_import_flags},
+    .picks_targets = true,
     .run = compare,
 };

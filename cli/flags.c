@@ -2,7 +2,7 @@
 #include "command.h"
 
 const kwc_flag kwc_import_flags[] = {
-    {"function", "NAME", "the function to take from a module that has several", 0},
+    {"function", "NAME", "one of a module's functions, or of a TFLite model's signatures", 0},
     {"dim", "NAME=N", "compile for one value of a symbolic dimension", 0},
     {"strict-symbolic-shapes", NULL, "Torch: a symbolic size never broadcasts (default true)", 0},
     {"decompose", NULL, "Torch: decompose complex operators (default true)", 0},
@@ -16,6 +16,8 @@ const kwc_flag kwc_compile_flags[] = {
     {"target", "NAME", "cpu (default), opencl or reference", 0},
     {"device", "N", "an OpenCL device, as `kwc devices` numbers them", 0},
     {"threads", "N", "default: the cores that the process may use; for compile, 1", 0},
+    {"cpu", "NAME", "the processor to generate code for, such as x86-64-v3 (default: the host's)",
+     0},
     {"exact", NULL, "no rewrite that changes rounding", 0},
     {"quantize", "HOW", "int8 weights for a float model: weights, or dynamic for activations too",
      0},

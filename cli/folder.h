@@ -1,4 +1,4 @@
-/* Looking into folders, and making them. */
+/* Looking into folders, and at the places of outputs. */
 #ifndef KWC_FOLDER_H
 #define KWC_FOLDER_H
 
@@ -17,5 +17,8 @@ bool kwc_list_folder(kwc_call *call, const char *path, kwc_names *out_names);
 
 /* Makes a folder and its parents, unless it exists. */
 bool kwc_make_folder(kwc_call *call, const char *path);
+
+/* Checks, before the work is done, that -o names a file that can be made and is not the model. */
+bool kwc_check_output(kwc_call *call);
 
 #endif

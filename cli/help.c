@@ -9,7 +9,7 @@ enum {
 
 void kwc_print_overview(const kwc_command *const *commands, int count)
 {
-    printf("kwc compiles and runs tensor programs: ONNX models and MLIR text.\n\n"
+    printf("kwc compiles and runs tensor programs: ONNX and TFLite models, and MLIR text.\n\n"
            "usage: kwc COMMAND [ARGUMENTS]\n\ncommands:\n");
     for (int i = 0; i < count; i++)
         printf("  %-11s%s\n", commands[i]->name, commands[i]->summary);

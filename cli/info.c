@@ -105,9 +105,7 @@ static int info(kwc_call *call)
 }
 
 static const kwc_flag flags[] = {
-    {"target", "NAME", "what to report on quantized products for: cpu (default) or opencl", 0},
-    {"device", "N", "an OpenCL device, as `kwc devices` numbers them", 0},
-    {"quantize", "HOW", "report on the model as quantized: weights or dynamic", 0},
+    {"triple", "TRIPLE", "another architecture to report on, as for `kwc compile`", 0},
     {0},
 };
 
@@ -115,8 +113,9 @@ const kwc_command kwc_info_command = {
     .name = "info",
     .operand = "MODEL",
     .summary = "list a model's inputs, outputs and operators, and all that is unsupported",
-    .details = "Inputs are needed only where one decides a rank or an axis.",
+    .details = "Inputs are needed only where one decides a rank or an axis. The options of\n"
+               "compiling decide only what is reported of quantized products.",
     .examples = {"info model.onnx", "info module.mlir --function forward --json"},
-    .flags = {flags, kwc_json_flags, kwc_input_flags, kwc_import_flags},
+    .flags = {flags, kwc_json_flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
     .run = info,
 };

@@ -209,12 +209,9 @@ static bool report_missing(kwc_session *s, const bool *is_given)
             KW_PUSH(call->arena, missing, s->model->graph->inputs.items[i]);
     }
     const char *folder = kwc_value(call, "data");
-    const char *cure = folder                               ? kw_format(call->arena,
-                                                                        "; %s has too few files input_K.pb or "
-                                                                                                      "input_K.npy",
-                                                                        folder)
-                       : call->command == &kwc_test_command ? ""
-                                                            : "; use -i, --data or --random";
+    const char *cure = call->command == &kwc_test_command ? "" : "; use -i, --data or --random";
+    if (folder)
+        cure = kw_format(call->arena, "; %s has too few files input_K.pb or input_K.npy", folder);
     return !missing.count ||
            kw_fail(call->diag, KW_INVALID_ARGUMENT, s->path, "no value is given for input %s%s",
                    list_ports(call->arena, missing.items, missing.count), cure);

@@ -79,8 +79,7 @@ static bool invoke(void *state)
 
 int main(int count, char **arguments)
 {
-    /* OpenCL drivers and `--emit shared` run the system's linker, even from an empty environment.
-     */
+    /* OpenCL drivers and `--emit shared` need the linker, even in an empty environment. */
     setenv("PATH", "/usr/local/bin:/usr/bin:/bin", false);
     kw_diag diag = {0};
     invocation v = {{.arena = kw_arena_create(), .diag = &diag}, count - 1, arguments + 1, 0};

@@ -1,8 +1,6 @@
 /* kwc partition */
 #include "command.h"
 
-#include <kernelwright/partition.h>
-
 static const kwc_flag flags[] = {
     {"anchor-ops", "A,B", "the operators that start a kernel", 0},
     {"partition-tag", "T", "the attribute that marks a kernel; default: kernel", 0},

@@ -90,10 +90,10 @@ static int run(kwc_call *call)
 {
     kwc_session session;
     const char *folder = kwc_value(call, "output");
-    if (!kwc_open(call, &session) || !kwc_bind_inputs(&session, kwc_switch(call, "random")) ||
-        !kwc_compile(&session) || !kwc_set_inputs(&session) || !kwc_run(&session) ||
+    if (!kwc_start(call, kwc_switch(call, "random"), &session) || !kwc_run(&session) ||
         (folder && !kwc_make_folder(call, folder)))
         return KWC_BAD_INPUT;
+    kwc_warn_of_unused_tuning(&session);
     int count = kw_model_output_count(session.model);
     DLTensor *outputs = KW_ARRAY(call->arena, DLTensor, count);
     for (int i = 0; i < count; i++) {

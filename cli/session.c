@@ -51,9 +51,9 @@ static bool read_input_flag(kwc_call *call, const char *text, kwc_tensor *out_te
     return ok;
 }
 
-bool kwc_has_input_flags(const kwc_call *call)
+bool kwc_wants_random(const kwc_call *call)
 {
-    return kwc_value(call, "input") || kwc_value(call, "data");
+    return kwc_switch(call, "random") || !(kwc_value(call, "input") || kwc_value(call, "data"));
 }
 
 bool kwc_open(kwc_call *call, kwc_session *out_session)
@@ -76,7 +76,7 @@ bool kwc_open(kwc_call *call, kwc_session *out_session)
             return false;
         KW_PUSH(call->arena, out_session->given, tensor);
     }
-    return kwc_load(out_session, (kw_bytes){0});
+    return kwc_load(out_session, (kw_bytes){0}) && kwc_watch_tuning(out_session);
 }
 
 /* Offers each given tensor for the input in `places`, or in order without them. */
@@ -158,6 +158,12 @@ bool kwc_set_inputs(kwc_session *s)
             return false;
     }
     return supply_workspace(s, &(bool){false});
+}
+
+bool kwc_start(kwc_call *call, bool generates, kwc_session *out_session)
+{
+    return kwc_open(call, out_session) && kwc_bind_inputs(out_session, generates) &&
+           kwc_compile(out_session) && kwc_set_inputs(out_session);
 }
 
 /* Only a run tells how much workspace the tensors take whose sizes depend on values. */

@@ -4,6 +4,8 @@
 
 #include "tensor.h"
 
+typedef struct kwc_tuning_use kwc_tuning_use;
+
 /* The caller sets the first three fields. Each function returns false after an error. */
 typedef struct kwc_session {
     kwc_call *call;
@@ -17,6 +19,7 @@ typedef struct kwc_session {
     kw_program *program;
     kw_context *context;
     kw_arena *workspaces; /* outlives the context */
+    kwc_tuning_use *tuning_use;
 } kwc_session;
 
 /* Starts a session on the call's operand: reads the inputs that -i and --data give, and loads. */
@@ -29,7 +32,8 @@ bool kwc_load(kwc_session *session, kw_bytes part);
 /* Fills `inputs` from the given ones, and checks them. With `generates`, the others are random. */
 bool kwc_bind_inputs(kwc_session *session, bool generates);
 
-bool kwc_has_input_flags(const kwc_call *call);
+/* For a command that measures: whether --random is given, or no input is. */
+bool kwc_wants_random(const kwc_call *call);
 
 /* Compiles the model and makes a context. */
 bool kwc_compile(kwc_session *session);
@@ -37,8 +41,15 @@ bool kwc_compile(kwc_session *session);
 /* Hands `inputs` to the context, with a workspace if the program takes one. */
 bool kwc_set_inputs(kwc_session *session);
 
+/* All the steps above, from kwc_open on. */
+bool kwc_start(kwc_call *call, bool generates, kwc_session *out_session);
+
 bool kwc_run(kwc_session *session);
 bool kwc_output(kwc_session *session, int index, DLTensor *out_tensor);
+
+/* The first has compilations count the kernels that --tuning decides; kwc_open calls it. */
+bool kwc_watch_tuning(kwc_session *session);
+void kwc_warn_of_unused_tuning(const kwc_session *session);
 
 /* For each tensor, the number of the input or output that it is for: by the name that the user
  * gave, else by the names that all the files have, else in order. NULL after an error. */

@@ -38,6 +38,17 @@ static bool check_not_archive(kwc_call *call, const char *path, kw_bytes content
                    "this is an archive of arrays; unzip it and give its .npy files");
 }
 
+/* A pickle starts with its protocol and ends with a full stop. No field of a TensorProto has a
+ * number as high as those first bytes would give. */
+static bool check_not_pickle(kwc_call *call, const char *path, kw_bytes content)
+{
+    const unsigned char *bytes = content.data;
+    return content.size < 3 || bytes[0] != 0x80 || bytes[1] < 2 || bytes[1] > 5 ||
+           bytes[content.size - 1] != '.' ||
+           kw_fail(call->diag, KW_UNSUPPORTED, path,
+                   "this is a Python pickle; load it in Python and save the array with numpy.save");
+}
+
 bool kwc_read_tensor(kwc_call *call, const char *path, kwc_tensor *out_tensor)
 {
     kw_bytes content;
@@ -50,7 +61,8 @@ bool kwc_read_tensor(kwc_call *call, const char *path, kwc_tensor *out_tensor)
         !check_not_archive(call, path, content))
         return false;
     if (!kwc_has_extension(path, ".bin") && !kwc_has_extension(path, ".raw"))
-        return kw_check_not_foreign(content, path, call->diag) &&
+        return check_not_pickle(call, path, content) &&
+               kw_check_not_foreign(content, path, call->diag) &&
                read_protobuf(call, path, content, out_tensor);
     out_tensor->is_raw = true;
     if (!kwc_describe(call, path, KW_U8, &(int64_t){(int64_t)content.size}, 1, &out_tensor->tensor))

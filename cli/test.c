@@ -90,14 +90,21 @@ static bool search_folder(search *s, const char *folder)
     return true;
 }
 
-static bool holds_mlir(kw_arena *arena, const char *path)
+/* A file that is named is a model if it has data sets beside it, or is not MLIR. But MLIR that
+ * checks itself may lie beside another model's data. */
+static bool is_model_file(kw_arena *arena, const char *path, const kwc_names *names, bool has_sets)
 {
-    kw_bytes content;
-    return kwc_has_extension(path, ".mlir") ||
-           (kw_map_file(arena, path, &content, &(kw_diag){0}) && kw_is_mlir(content));
+    kw_bytes content = {"", 0};
+    if (!kw_is_stream(path))
+        kw_map_file(arena, path, &content, &(kw_diag){0});
+    if (!kwc_has_extension(path, ".mlir") && !kw_is_mlir(content))
+        return has_sets || is_model_name(path);
+    const char *owner = find_model(names, true), *slash = strrchr(path, '/');
+    return has_sets &&
+           ((owner && !strcmp(owner, slash ? slash + 1 : path)) ||
+            !memmem(content.data, content.size, "check.expect_", strlen("check.expect_")));
 }
 
-/* A file that is named is a folder's model if it has data sets beside it. */
 static bool search_operand(search *s, const char *path)
 {
     kwc_call *call = s->call;
@@ -117,7 +124,7 @@ static bool search_operand(search *s, const char *path)
     if (!kwc_list_folder(call, folder, &names))
         return false;
     test_case found = {.name = path, .sets = find_data_sets(call->arena, folder, &names)};
-    if (found.sets.count || (is_model_name(path) && !holds_mlir(call->arena, path)))
+    if (is_model_file(call->arena, path, &names, found.sets.count))
         found.model = path;
     KW_PUSH(call->arena, s->cases, found);
     return true;

@@ -1,6 +1,8 @@
 /* kwc tune. Each round compiles the whole model with another schedule for every kernel, and times
  * it in turns with the untuned program. So kernels are timed with the caches as a run leaves them,
  * and a machine whose speed drifts moves both sides. */
+#include "folder.h"
+#include "json.h"
 #include "profile.h"
 
 #include <math.h>
@@ -168,18 +170,36 @@ static bool refuse_mutation(const kwc_session *session)
     return true;
 }
 
+/* Where the schedules themselves went to standard output, this is only a message. */
+static void print_summary(const tuner *t, int improved, bool is_message)
+{
+    int kernels = t->untuned.program->plan->kernels.count;
+    if (is_message || !kwc_switch(t->untuned.call, "json")) {
+        fprintf(is_message ? stderr : stdout,
+                "%d of %d kernels improved, and the model runs %.2f times as fast (%d rounds, %d "
+                "rejected)\n",
+                improved, kernels, t->gain, t->rounds, t->rejected);
+        return;
+    }
+    kwc_json json = {0};
+    kwc_json_open(&json, NULL, '{');
+    kwc_json_number(&json, "kernels", kernels);
+    kwc_json_number(&json, "improved", improved);
+    kwc_json_number(&json, "speedup", t->gain);
+    kwc_json_close(&json, '}');
+}
+
 static int tune(kwc_call *call)
 {
     const char *path = kwc_value(call, "output"), *earlier = kwc_value(call, "tuning");
     double seconds = DEFAULT_SECONDS;
     tuner t = {.contenders.arena = call->arena, .gain = 1, .random = 1};
-    if (!path)
-        return kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL, "tune needs -o FILE");
+    if (!kwc_check_output(call))
+        return KWC_BAD_INPUT;
     kw_tuning *tuning =
         earlier ? kw_tuning_read(call->arena, earlier, call->diag) : kw_tuning_create(call->arena);
-    if (!tuning || !kwc_number(call, "seconds", 0, 1e6, &seconds) || !kwc_open(call, &t.untuned) ||
-        !kwc_bind_inputs(&t.untuned, kwc_switch(call, "random") || !kwc_has_input_flags(call)) ||
-        !kwc_compile(&t.untuned) || !refuse_mutation(&t.untuned) || !kwc_set_inputs(&t.untuned) ||
+    if (!tuning || !kwc_number(call, "seconds", 0, 1e6, &seconds) ||
+        !kwc_start(call, kwc_wants_random(call), &t.untuned) || !refuse_mutation(&t.untuned) ||
         !kwc_run(&t.untuned))
         return KWC_BAD_INPUT;
     t.random += (uint64_t)tuning->kernels.count;
@@ -193,12 +213,9 @@ static int tune(kwc_call *call)
     }
     kw_text text = {.arena = call->arena};
     kw_print_tuning(&text, tuning);
-    if (!kw_write_files(&(kw_output_file){path, {text.data, text.size}, false}, 1, call->diag))
+    if (!kw_write_file(path, (kw_bytes){text.data, text.size}, call->diag))
         return KWC_SYSTEM_FAILED;
-    fprintf(strcmp(path, "-") ? stdout : stderr,
-            "%d of %d kernels improved, and the model runs %.2f times as fast (%d rounds, %d "
-            "rejected)\n",
-            improved, t.untuned.program->plan->kernels.count, t.gain, t.rounds, t.rejected);
+    print_summary(&t, improved, !strcmp(path, "-"));
     return KWC_SUCCESS;
 }
 
@@ -217,6 +234,6 @@ const kwc_command kwc_tune_command = {
         "that file, and keeps what it holds for other kernels.",
     .examples = {"tune model.onnx -o model.tuning --threads 4 --seconds 300",
                  "bench model.onnx --tuning model.tuning --threads 4"},
-    .flags = {flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
+    .flags = {flags, kwc_json_flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
     .run = tune,
 };

@@ -1,6 +1,8 @@
 /* kwc explain */
 #include "explain.h"
 
+#include "folder.h"
+
 enum {
     MEASURE_MS = 1000,
     LEAST_RUNS = 3,
@@ -67,19 +69,14 @@ static void write_summary(kwc_json *json, const kwc_session *session, const kwc_
 
 static int explain(kwc_call *call)
 {
-    const char *path = kwc_value(call, "output");
-    if (!path || !*path) {
-        kw_fail(call->diag, KW_INVALID_ARGUMENT, NULL, "name the page to write with -o FILE.html");
-        return KWC_BAD_INPUT;
-    }
     kwc_session session;
     kw_compilation measured, other;
     kwc_roofs roofs = {0};
     int runs = 0;
-    if (!kwc_integer(call, "runs", 1, MOST_RUNS, &runs) || !kwc_open(call, &session) ||
-        !kwc_bind_inputs(&session, kwc_switch(call, "random") || !kwc_has_input_flags(call)) ||
-        !kwc_compile(&session) || !kwc_set_inputs(&session))
+    if (!kwc_check_output(call) || !kwc_integer(call, "runs", 1, MOST_RUNS, &runs) ||
+        !kwc_start(call, kwc_wants_random(call), &session))
         return KWC_BAD_INPUT;
+    kwc_warn_of_unused_tuning(&session);
     kwc_profile profile = kwc_profile_of(&session);
     if (!measure(&session, &profile, &runs) || !kwc_measure_roofs(&session, &roofs) ||
         !schedule(&session, false, &measured) || !check_same_plan(&session, measured.unit.plan))
@@ -100,7 +97,7 @@ static int explain(kwc_call *call)
     call->diag->status = KW_OK;
     kwc_json_close(&json, '}');
     kw_print(&text, "%s", mark + strlen(KWC_PAGE_DATA));
-    kw_write_files(&(kw_output_file){path, .content = {text.data, text.size}}, 1, call->diag);
+    kw_write_file(kwc_value(call, "output"), (kw_bytes){text.data, text.size}, call->diag);
     return KWC_SUCCESS;
 }
 

@@ -14,13 +14,15 @@ typedef struct kw_options kw_options;
 /* A tensor program, loaded or built. It is immutable, so threads may compile it at once. */
 typedef struct kw_model kw_model;
 
+/* "MAJOR.MINOR.PATCH" */
 KW_API const char *kw_version(void);
 
 KW_API kw_status kw_options_create(kw_options **out_options);
 KW_API void kw_options_destroy(kw_options *options);
 
 /* Sets an option by the name and value of its `kwc` flag: ("target", "opencl"), ("threads", "2"),
- * ("dim", "batch=1"), ("exact", "true"). */
+ * ("dim", "batch=1"), ("exact", "true"). ("alias", "OUTPUT=INPUT") has no flag. "dim" and "alias"
+ * add to a list, and any other replaces its earlier value. The texts are copied. */
 KW_API kw_status kw_options_set(kw_options *options, const char *name, const char *value);
 
 /* Gives the value of a model's input, for a model in which it decides a rank or an axis. Only
@@ -49,6 +51,7 @@ KW_API const char *kw_model_output_name(const kw_model *model, int index);
 KW_API kw_status kw_model_query_input(const kw_model *model, int index, DLTensor *out_tensor);
 KW_API kw_status kw_model_query_output(const kw_model *model, int index, DLTensor *out_tensor);
 
+/* The options may be destroyed once this returns. */
 KW_API kw_status kw_compile(const kw_model *model, const kw_options *options,
                             kw_program **out_program);
 

@@ -35,8 +35,7 @@ KW_API void kw_context_destroy(kw_context *context);
 
 /* Sets an input for the runs that follow. The tensor is dense and row-major. Its shape is copied;
  * its data is read by each run and must stay valid until the last one. An input that stands for a
- * module's mutable buffer need not be set: the context then keeps it, from its value in the model.
- */
+ * module's mutable buffer need not be set: the context then keeps it, from its initial value. */
 KW_API kw_status kw_context_set_input(kw_context *context, int index, const DLTensor *tensor);
 
 /* Sets an input that an output is appended to in place, such as a key/value cache; see the option

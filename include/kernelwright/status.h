@@ -8,6 +8,7 @@ extern "C" {
 
 #define KW_API __attribute__((visibility("default")))
 
+/* Later releases may add codes. Any but KW_OK is a failure. */
 typedef enum kw_status {
     KW_OK = 0,
     KW_INVALID_ARGUMENT = 1, /* a call or an option is wrong */
@@ -19,12 +20,13 @@ typedef enum kw_status {
     KW_OUT_OF_MEMORY = 7,    /* or beyond the option "memory-budget" */
     KW_DEVICE_ERROR = 8,     /* no usable device, or its driver failed */
     KW_SYSTEM_ERROR = 9,     /* the operating system failed, as with a full disk */
-    KW_INTERNAL_ERROR = 10,
-    KW_TIMED_OUT = 11, /* a fence is still pending */
-    KW_CANCELLED = 12  /* what was to signal a fence has been destroyed */
+    KW_INTERNAL_ERROR = 10,  /* a fault in Kernelwright */
+    KW_TIMED_OUT = 11,       /* a fence is still pending */
+    KW_CANCELLED = 12        /* what was to signal a fence has been destroyed */
 } kw_status;
 
-/* The message of this thread's last failed call. It is valid until the thread's next failure. */
+/* The message of this thread's last failed call. It is valid until the thread's next failure,
+ * and is for people: its wording may change. */
 KW_API const char *kw_last_error(void);
 
 #ifdef __cplusplus

@@ -19,13 +19,13 @@ typedef struct option {
     option_kind kind;
     size_t offset;
     int least, most;        /* of a number */
-    const char *choices[5]; /* in the order of the enum that it sets */
+    const char *choices[4]; /* in the order of the enum that it sets */
 } option;
 
 #define FIELD(field) .offset = offsetof(kw_options, field)
 
 static const option table[] = {
-    {"target", CHOICE, FIELD(target), .choices = {"cpu", "opencl", "reference", "evaluator"}},
+    {"target", CHOICE, FIELD(target), .choices = {"cpu", "opencl", "reference"}},
     {"device", NUMBER, FIELD(device), 0, 1023},
     {"threads", NUMBER, FIELD(threads), 1, 1024},
     {"max-workgroup-size", NUMBER, FIELD(max_workgroup_size), 1, 1 << 20},
@@ -39,7 +39,6 @@ static const option table[] = {
     {"separate-weights", SWITCH, FIELD(separate_weights)},
     {"triple", TEXT, FIELD(triple)},
     {"cpu", TEXT, FIELD(cpu)},
-    {"print-after", TEXT, FIELD(print_after)},
     {"alias", TEXTS, FIELD(aliases)},
     {"dim", SIZES, FIELD(import.dims)},
     {"function", TEXT, FIELD(import.function)},
@@ -73,11 +72,9 @@ static const option *find(const char *name)
     return NULL;
 }
 
-bool kw_option_exists(const char *name, bool *out_is_switch)
+bool kw_option_exists(const char *name)
 {
-    const option *found = find(name);
-    *out_is_switch = found && found->kind == SWITCH;
-    return found;
+    return find(name);
 }
 
 static bool parse_number(const char *text, int64_t least, int64_t most, int64_t *out_value)

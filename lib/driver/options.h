@@ -6,7 +6,7 @@
 
 #include <kernelwright/compiler.h>
 
-/* The evaluator is not one of the promised targets; tests and comparisons use it as an oracle. */
+/* No option names the evaluator; tests and comparisons use it as an oracle. */
 typedef enum kw_target_kind {
     KW_TARGET_CPU,
     KW_TARGET_OPENCL,
@@ -33,11 +33,11 @@ struct kw_options {
     bool exact, no_fuse, no_cache, externalize_transients, separate_weights;
     const char *name, *triple, *cpu;
     const char *tuning; /* the path of a tuning file */
-    const char *print_after;
     kw_texts aliases;
     kw_import_options import;
 
-    /* Not set by name. The library never prints, so what `print_after` asks for goes here. */
+    /* Not set by name. The library never prints, so what `print_after` asks for goes to `print`. */
+    const char *print_after;
     void (*print)(void *state, const char *step, const char *text);
     void *print_state;
     void (*adjust_schedule)(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
@@ -47,7 +47,6 @@ struct kw_options {
 
 extern const kw_options kw_default_options;
 
-/* Whether an option exists, and whether it is a switch, whose value may be left out. */
-bool kw_option_exists(const char *name, bool *out_is_switch);
+bool kw_option_exists(const char *name);
 
 #endif

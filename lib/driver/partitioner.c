@@ -1,4 +1,5 @@
 /* The public interface to outlining. */
+#include "driver/foreign.h"
 #include "import/mlir/partition/outline.h"
 #include "import/mlir/syntax/scan.h"
 
@@ -154,11 +155,10 @@ static bool outline(void *state)
     if (r->path && !kw_map_file(r->scratch, r->path, &r->content, &r->diag))
         return false;
     const char *name = r->path ? r->path : "text";
-    const char *start = r->content.size ? r->content.data : "", *end = start + r->content.size;
-    if (kw_mlir_starts(start, end, "ML\xEFR"))
-        return kw_fail(&r->diag, KW_UNSUPPORTED, name,
-                       "this is MLIR bytecode; turn it into text with mlir-opt");
-    if (!kw_mlir_is_text(r->content) && memchr(start, 0, r->content.size))
+    if (r->content.size && !kw_check_not_foreign(r->content, name, &r->diag))
+        return false;
+    if (r->content.size && !kw_mlir_is_text(r->content) &&
+        memchr(r->content.data, 0, r->content.size))
         return kw_fail(&r->diag, KW_INVALID_MODEL, name,
                        "this is not MLIR text in UTF-8, which is all that can be partitioned");
     kw_outline_options options = r->partitioner->options;

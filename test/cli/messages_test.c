@@ -8,8 +8,8 @@ TestSuite(messages, .init = enter_folder, .fini = leave_folder);
 
 Test(messages, help_and_version)
 {
-    static const char *const commands[] = {"info",  "run",     "test",      "diff",
-                                           "bench", "compile", "partition", "devices"};
+    static const char *const commands[] = {"info",    "run",       "test", "diff",    "bench",
+                                           "compile", "partition", "tune", "explain", "devices"};
     for (int i = 0; i < KW_COUNT(commands); i++) {
         const char *example = kw_format(arena, "examples:\n  kwc %s", commands[i]);
         EXPECT_PRINTED(KWC("--help"), 0, kw_format(arena, "\n  %s ", commands[i]));
@@ -28,6 +28,10 @@ Test(messages, bad_usage)
     EXPECT_REFUSED(KWC("run", DIGITS, "--runs", "3"), 2, "unknown option '--runs'");
     EXPECT_REFUSED(KWC("run", DIGITS, "--target"), 2, "--target needs a value");
     EXPECT_REFUSED(KWC("run", DIGITS, "--target=gpu"), 2, "cpu, opencl", "not 'gpu'");
+    EXPECT_REFUSED(KWC("run", DIGITS, "--target=evaluator"), 2, "cpu, opencl or reference,");
+    EXPECT_REFUSED(KWC("run", DIGITS, "--name=x"), 2, "unknown option '--name'");
+    EXPECT_REFUSED(KWC("run", DIGITS, "-o", ""), 2, "-o needs a value");
+    EXPECT_REFUSED(KWC("bench", DIGITS, "--device", "0"), 2, "needs --target opencl");
     EXPECT_REFUSED(KWC("run", DIGITS, "--exact=maybe"), 2, "true or false");
     EXPECT_REFUSED(KWC("run", DIGITS, "--threads", "0"), 2, "threads", "from 1");
     EXPECT_REFUSED(KWC("bench", DIGITS, "--runs", "2.5"), 2, "whole number");
@@ -61,6 +65,7 @@ Test(messages, foreign_files_are_named_with_their_cure)
         {BYTES("\xef\xbb\xbf\n\n<!DOCTYPE html>\n<html>"), "HTML", "raw file"},
         {BYTES("PK\3\4\0\0\10\10archive/data.pkl"), "PyTorch", "torch.onnx.export"},
         {BYTES("\x80\x02\x8a\x0al\xfc\x9c"), "PyTorch", "torch.onnx.export"},
+        {BYTES("\x80\4\x95\6\0\0\0\0\0\0\0]\x94K\1a."), "Python pickle", "export it to ONNX"},
         {BYTES("\x38\0\0\0\0\0\0\0{\"w\":{}}"), "safetensors", "torch.onnx.export"},
         {BYTES("\x93NUMPY\1\0"), "NumPy array", "as an input"},
         {BYTES("ML\xefR\x0dMLIR19"), "MLIR bytecode", "mlir-opt"},
@@ -73,6 +78,20 @@ Test(messages, foreign_files_are_named_with_their_cure)
     }
     write_bytes("x.npy", files[1].content);
     EXPECT_REFUSED(KWC("run", DIGITS, "-i", "x.npy"), 2, "x.npy: ", "Git LFS");
+    EXPECT_REFUSED(KWC("partition", "x.npy"), 2, "x.npy: ", "Git LFS");
+}
+
+/* What pickle.dumps([1], protocol) gives. */
+Test(messages, a_pickle_as_an_input)
+{
+    const kw_bytes pickles[] = {BYTES("\x80\2]q\0K\1a."), BYTES("\x80\3]q\0K\1a."),
+                                BYTES("\x80\4\x95\6\0\0\0\0\0\0\0]\x94K\1a."),
+                                BYTES("\x80\5\x95\6\0\0\0\0\0\0\0]\x94K\1a.")};
+    for (int i = 0; i < KW_COUNT(pickles); i++) {
+        write_bytes("x.pkl", pickles[i]);
+        EXPECT_REFUSED(KWC("run", DIGITS, "-i", "x.pkl"), 2, "x.pkl: ", "Python pickle",
+                       "numpy.save");
+    }
 }
 
 Test(messages, inputs_that_do_not_fit)
@@ -134,4 +153,28 @@ Test(messages, a_failed_write)
     EXPECT_REFUSED(KWC("run", DIGITS, "--random", "-o", "file/out"), 3, "file/out: ");
     EXPECT_REFUSED(run_kwc("/dev/full", (const char *[]){"info", DIGITS, NULL}), 3,
                    "standard output");
+}
+
+Test(messages, an_output_in_the_wrong_place)
+{
+    static const char *const commands[] = {"compile", "tune", "explain"};
+    kw_bytes model = read_bytes(DIGITS);
+    write_bytes("nets/m.onnx", model);
+    for (int i = 0; i < KW_COUNT(commands); i++) {
+        const char *command = commands[i];
+        EXPECT_REFUSED(KWC(command, "nets/m.onnx"), 2, "-o FILE");
+        EXPECT_REFUSED(KWC(command, "nets/m.onnx", "-o", "./nets/m.onnx"), 2, "model's own file");
+        EXPECT_REFUSED(KWC(command, "nets/m.onnx", "-o", "nets"), 3, "nets: ", "name a file in it");
+        EXPECT_REFUSED(KWC(command, "nets/m.onnx", "-o", "out/m.o"), 3,
+                       "out/m.o: ", "no folder out;");
+    }
+    kw_bytes left = read_bytes("nets/m.onnx");
+    cr_expect(left.size == model.size && !memcmp(left.data, model.data, model.size));
+}
+
+Test(messages, an_object_under_the_name_of_another_kind)
+{
+    EXPECT_REFUSED(KWC("compile", DIGITS, "-o", "m.so"), 2, "m.so: ", "--emit shared");
+    EXPECT_REFUSED(KWC("compile", DIGITS, "-o", "m.spv"), 2, "m.spv: ", "--emit spirv");
+    EXPECT_PRINTED(KWC("compile", DIGITS, "-o", "m.so", "--emit", "object"), 0, "");
 }

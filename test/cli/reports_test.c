@@ -80,7 +80,7 @@ Test(reports, devices)
 
 Test(reports, explain_writes_a_page_or_nothing)
 {
-    EXPECT_REFUSED(KWC("explain", DIGITS), 2, "-o FILE.html");
+    EXPECT_REFUSED(KWC("explain", DIGITS), 2, "-o FILE");
     write_model("bad.onnx", "Unheard", "x", ONNX_FLOAT, "2");
     write_text("page.html", "kept");
     EXPECT_REFUSED(KWC("explain", "bad.onnx", "-o", "page.html"), 2, "Unheard");

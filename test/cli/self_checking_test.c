@@ -49,3 +49,15 @@ Test(self_checking, mlir_that_is_not_a_pass)
     write_text("cut.mlir", kw_format(arena, "%s// -----\n%.60s", good, good));
     EXPECT_PRINTED(KWC("test", "cut.mlir"), 1, "FAIL cut.mlir", "cut.mlir:10");
 }
+
+Test(self_checking, another_models_data_may_lie_beside_the_file)
+{
+    write_model("model.onnx", "Neg", "x", ONNX_FLOAT, "2");
+    write_npy("test_data_set_0/input_0.npy", "<f4", "(2,)", ARRAY(float, 1, 2));
+    write_npy("test_data_set_0/output_0.npy", "<f4", "(2,)", ARRAY(float, -1, -2));
+    write_text("checks.mlir", checking_function("good", "expect_eq", "2.0"));
+    write_text("twin.mlir", "func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {\n"
+                            "  %y = arith.negf %x : tensor<2xf32>\n"
+                            "  return %y : tensor<2xf32>\n}\n");
+    EXPECT_PRINTED(KWC("test", "checks.mlir", "twin.mlir", "model.onnx"), 0, "3 passed");
+}

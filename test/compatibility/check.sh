@@ -77,11 +77,34 @@ for folder in "$old" new; do
     rm from_manifest
 done
 
+echo "an old tuning file takes effect"
+baseline=("$build/bin/kwc" compile "$here/model.mlir" --triple x86_64-linux-gnu)
+"${baseline[@]}" --emit loops -o untuned.txt
+"${baseline[@]}" --emit loops -o tuned.txt --tuning "$old/model.tuning" 2>warning
+[[ ! -s warning ]] || fail "$(cat warning)"
+! cmp -s untuned.txt tuned.txt || fail "the stored schedule changes nothing"
+
 if [[ $(uname -m) == x86_64 ]]; then
+    "${baseline[@]}" -o tuned.o --tuning "$old/model.tuning"
+    cc caller.c tuned.o -lm -o caller
+    ./caller >from_tuning
+    expect_answer from_tuning
+
     echo "an old object for OpenCL runs on the new runtime library"
     cc ${sanitizers:+"-fsanitize=$sanitizers"} -I"$root/include" \
         "$root/test/offline/programs/opencl_runner.c" "$old/opencl.o" \
         -L"$build/lib" -Wl,-rpath,"$build/lib" -lkernelwright-runtime -o runner
     ./runner input from_object 2 32 2 4
     expect_answer from_object
+fi
+
+echo "a manifest or an object of a later version is refused"
+sed 's/"version": 1/"version": 2/' "$old/model.json" >later.json
+! "$build/bin/opencl_host" later.json arg0_0=2 input output 2>message || fail "later.json is run"
+grep -q 'not a manifest of version 1' message
+if [[ $(uname -m) == x86_64 ]]; then
+    LC_ALL=C sed 's/KWOPENCL\x01/KWOPENCL\x02/' runner >later
+    chmod +x later
+    ! ./later input output 2 32 2 4 2>message || fail "an image of version 2 is run"
+    grep -q 'format 2, but this library reads format 1' message
 fi

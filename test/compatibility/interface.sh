@@ -26,6 +26,9 @@ for library in "$build"/lib/libkernelwright{,-runtime}.so; do
     nm -D --defined-only "$library" | awk -v name="$name" '$2 == "T" {print name, $3}' | sort
 done
 
+sed -nE 's/^    \{("[a-z-]+"), [A-Z]+, FIELD.*/option \1/p' "$root/lib/driver/options.c" | sort
+grep -rohE 'getenv\("KW_[A-Z_]+' "$root"/{lib,targets,jit,cli} | sed 's/.*"/variable /' | sort -u
+
 for command in $("$kwc" --help | sed -nE '/^commands:/,/^$/s/^  ([a-z]+) .*/\1/p'); do
     "$kwc" "$command" --help | grep -oE '^  (-[a-z], )?--[a-z-]+' | sed "s/^ /flag $command/"
 done
@@ -34,7 +37,10 @@ members info info "$model" --quantize dynamic
 members run run "$model" --random
 members bench bench "$model" --runs 1 --profile
 members diff diff "$model" --quantize weights
+members tune tune "$model" --seconds 0 -o "$work/tuning"
 members devices devices
 printf 'func.func @f() {\n %%t = arith.constant true\n check.expect_true(%%t) : i1\n return\n}\n' \
     >"$work/case.mlir"
 members test test "$work/case.mlir"
+printf 'func.func @f() {\n "no.such"() : () -> ()\n return\n}\n' >"$work/unsupported.mlir"
+members info info "$work/unsupported.mlir" 2>/dev/null | grep -E 'reason|nodes' || (($? == 2))

@@ -84,7 +84,8 @@ Test(tuning, the_command_writes_a_file_that_others_take)
                    0, "kernels improved", " 0 rejected");
     EXPECT_PRINTED(KWC("run", DIGITS, "--random", "--tuning", "a b.tuning"), 0,
                    KWC("run", DIGITS, "--random").output);
-    EXPECT_REFUSED(KWC("tune", DIGITS), 2, "-o FILE");
+    EXPECT_PRINTED(KWC("tune", DIGITS, "-o", "other", "--seconds", "0", "--json"), 0,
+                   "{\"kernels\": ", "\"improved\": ", "\"speedup\": ");
 }
 
 Test(tuning, a_file_of_version_1_opens_whole)
@@ -94,7 +95,15 @@ Test(tuning, a_file_of_version_1_opens_whole)
     cr_assert(tuning && tuning->kernels.count, "%s", diag.message);
     kw_bytes content = read_bytes(stored);
     cr_expect_str_eq(printed(tuning), kw_strndup(arena, content.data, content.size));
-    EXPECT_PRINTED(KWC("run", DIGITS, "--random", "--tuning", stored), 0, "probabilities");
+}
+
+Test(tuning, a_file_for_other_kernels_changes_nothing_and_gets_a_warning)
+{
+    outcome result = KWC("run", DIGITS, "--random", "--tuning", stored);
+    cr_expect_eq(result.status, 0);
+    cr_expect_str_eq(result.output, KWC("run", DIGITS, "--random").output);
+    cr_expect(strstr(result.errors, "model.tuning: none of its schedules fits"), "%s",
+              result.errors);
 }
 
 Test(tuning, a_bad_file_is_named_with_its_fault)
