@@ -15,5 +15,7 @@ foreach(target cpu opencl)
     $<TARGET_FILE:example_own_kernel> ${target})
 endforeach()
 
+kw_add_test(manual ${CMAKE_CURRENT_LIST_DIR}/manual.sh ${PROJECT_BINARY_DIR} ${KW_SANITIZE})
+
 kw_add_test(public_headers ${CMAKE_CURRENT_LIST_DIR}/headers.sh ${PROJECT_SOURCE_DIR}/include
   ${CMAKE_C_COMPILER} $<TARGET_FILE:kernelwright>)
