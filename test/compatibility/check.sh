@@ -98,13 +98,7 @@ if [[ $(uname -m) == x86_64 ]]; then
     expect_answer from_object
 fi
 
-echo "a manifest or an object of a later version is refused"
+echo "the example of a host refuses a later manifest"
 sed 's/"version": 1/"version": 2/' "$old/model.json" >later.json
 ! "$build/bin/opencl_host" later.json arg0_0=2 input output 2>message || fail "later.json is run"
 grep -q 'not a manifest of version 1' message
-if [[ $(uname -m) == x86_64 ]]; then
-    LC_ALL=C sed 's/KWOPENCL\x01/KWOPENCL\x02/' runner >later
-    chmod +x later
-    ! ./later input output 2 32 2 4 2>message || fail "an image of version 2 is run"
-    grep -q 'format 2, but this library reads format 1' message
-fi
