@@ -83,8 +83,8 @@ const kwc_command kwc_compile_command = {
                "with --threads above 1). X.spv comes with the manifest X.json and X.weights.\n"
                "Inputs matter only where one decides a rank or an axis. Printed IR may change.",
     .examples = {"compile model.onnx -o model.o",
-                 "compile model.onnx -o digits.so --emit shared --name digits --cpu x86-64-v3",
-                 "compile model.onnx -o model.o --triple aarch64-linux-gnu --dim batch=1",
+                 "compile model.onnx -o digits.so --emit shared --name digits --dim batch=1",
+                 "compile model.onnx -o model.o --triple x86_64-linux-gnu --cpu x86-64-v3",
                  "compile model.onnx -o model.spv --emit spirv"},
     .flags = {flags, kwc_input_flags, kwc_compile_flags, kwc_import_flags},
     .picks_targets = true,

@@ -33,9 +33,11 @@ cc() {
         ${sanitizers:+"-fsanitize=$sanitizers"} "$@"
 }
 
-# The libraries are used where they were built; scripts/check-package tries the installed ones.
+# The libraries are used where they were built, through links, whose paths have no spaces.
+# scripts/check-package tries the installed ones.
+ln -s "$root/include" "$build/lib" "$work"
 pkg-config() {
-    [[ -f $build/${*: -1}.pc ]] && echo "-I$root/include -L$build/lib -Wl,-rpath,$build/lib -l${*: -1}"
+    echo "-I$work/include -L$work/lib -Wl,-rpath,$work/lib -l${*: -1}"
 }
 
 # attempt PLACE COMMAND...
