@@ -22,6 +22,20 @@ void kw_import_note(kw_import *import, const char *name, const char *location, c
         KW_PUSH(arena, use->refused, location);
 }
 
+bool kw_import_absorb_refusal(kw_import *import, const char *name)
+{
+    kw_graph *graph = import->graph;
+    if (graph->diag->status != KW_UNSUPPORTED)
+        return graph->diag->status == KW_OK;
+    const char *reason = graph->diag->message;
+    size_t length = strlen(graph->location);
+    if (!strncmp(reason, graph->location, length) && reason[length] == ':')
+        reason += length + strlen(": ");
+    kw_import_note(import, name, graph->location, kw_strdup(graph->arena, reason));
+    graph->diag->status = KW_OK;
+    return true;
+}
+
 bool kw_import_check_refusals(const kw_import *import)
 {
     kw_text list = {.arena = import->graph->arena};

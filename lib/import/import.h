@@ -53,6 +53,10 @@ typedef struct kw_import {
  * importer goes on, to find the other unsupported ones. The texts must outlive the model. */
 void kw_import_note(kw_import *import, const char *name, const char *location, const char *refusal);
 
+/* Turns the graph's error, if it is KW_UNSUPPORTED, into a refusal of `name` at the current
+ * location. Returns whether the import can go on. */
+bool kw_import_absorb_refusal(kw_import *import, const char *name);
+
 /* Fails with the list of all refusals, if there are any. */
 bool kw_import_check_refusals(const kw_import *import);
 

@@ -40,6 +40,17 @@ kw_expr kw_modulo(kw_expr a, kw_expr b)
                      kw_add(rest, b), rest);
 }
 
+kw_expr kw_floor_quotient(kw_expr a, kw_expr b)
+{
+    if (!kw_is_float(a->type))
+        return kw_floordiv(a, b);
+    /* A rounded quotient may be whole where the exact one is just below. */
+    kw_expr quotient = kw_div(a, b), whole = kw_unary(KW_X_FLOOR, quotient);
+    kw_expr excess = kw_mul(kw_fma(kw_neg(whole), b, a), b);
+    return kw_select(kw_and(kw_eq(whole, quotient), kw_lt(excess, kw_like(a, 0))),
+                     kw_sub(whole, kw_like(a, 1)), whole);
+}
+
 kw_expr kw_softplus(kw_expr x)
 {
     return kw_add(kw_max(x, kw_like(x, 0)),

@@ -122,3 +122,15 @@ kw_value *kw_spread_blocks(kw_graph *graph, const char *tensor, kw_value *table,
     }
     return kw_graph_tabulate(graph, &table, 1, shape, kw_read(table, 0, at));
 }
+
+const void *kw_unpack_bits(kw_arena *arena, const uint8_t *packed, int64_t count, int bits,
+                           bool is_signed)
+{
+    uint8_t *data = kw_alloc(arena, (size_t)count, 1);
+    int sign = is_signed ? 1 << (bits - 1) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        int field = packed[i * bits / 8] >> (i * bits % 8) & ((1 << bits) - 1);
+        data[i] = (uint8_t)((field ^ sign) - sign);
+    }
+    return data;
+}

@@ -36,4 +36,8 @@ kw_value *kw_spread_along(kw_graph *graph, const char *tensor, kw_value *list, c
 kw_value *kw_spread_blocks(kw_graph *graph, const char *tensor, kw_value *table,
                            const kw_shape *shape, const int64_t *blocks);
 
+/* Integers of 2 or 4 bits as bytes. The first one of a packed byte is in its low bits. */
+const void *kw_unpack_bits(kw_arena *arena, const uint8_t *packed, int64_t count, int bits,
+                           bool is_signed);
+
 #endif

@@ -8,7 +8,7 @@ static kw_expr horner(kw_expr x, double a, double b, double c, double d)
     return kw_add(kw_mul(kw_add(kw_mul(sum, x), kw_like(x, c)), x), kw_like(x, d));
 }
 
-kw_expr kw_filter_weight(const kw_filter *filter, kw_expr distance)
+static kw_expr filter_weight(const kw_filter *filter, kw_expr distance)
 {
     kw_expr x = kw_unary(KW_X_ABS, distance), zero = kw_like(x, 0), one = kw_like(x, 1);
     double a = filter->cubic_coefficient;
@@ -18,10 +18,15 @@ kw_expr kw_filter_weight(const kw_filter *filter, kw_expr distance)
                      kw_select(kw_lt(x, kw_like(x, 2)), horner(x, a, -5 * a, 8 * a, -4 * a), zero));
 }
 
+static kw_expr whole(kw_expr x)
+{
+    return kw_cast(KW_INDEX, kw_cast(KW_I32, x));
+}
+
 /* The position of a tap, for a coordinate. */
 static kw_expr tap_position(kw_expr coordinate, kw_expr tap, kw_expr reach)
 {
-    kw_expr below = kw_cast(KW_INDEX, kw_cast(KW_I32, kw_unary(KW_X_FLOOR, coordinate)));
+    kw_expr below = whole(kw_unary(KW_X_FLOOR, coordinate));
     return kw_add(below, kw_sub(kw_addi(tap, 1), reach));
 }
 
@@ -39,7 +44,7 @@ kw_value *kw_resample(kw_graph *graph, kw_value *x, int axis, kw_value *coordina
     kw_expr distance = kw_sub(kw_cast(KW_F32, position), coordinate);
     if (filter->shrink)
         distance = kw_mul(distance, kw_read_element(filter->shrink, 1, 0));
-    kw_expr weight = kw_filter_weight(filter, distance);
+    kw_expr weight = filter_weight(filter, distance);
     if (filter->excludes_outside)
         weight = kw_select(kw_within(position, size), weight, kw_like(weight, 0));
     kw_value *weights = kw_graph_tabulate(graph, (kw_value *[]){coordinates, filter->shrink},
@@ -67,16 +72,11 @@ kw_value *kw_resample(kw_graph *graph, kw_value *x, int axis, kw_value *coordina
                : kw_graph_tabulate(graph, KW_OPERANDS(x, coordinates, weights), &shape, sum);
 }
 
-static kw_expr whole(kw_expr x)
-{
-    return kw_cast(KW_INDEX, kw_cast(KW_I32, x));
-}
-
 kw_expr kw_tap_weight(const kw_filter *filter, kw_expr place, kw_expr tap, kw_expr *out_position)
 {
     kw_expr below = kw_unary(KW_X_FLOOR, place), step = kw_subi(tap, filter->is_cubic);
     *out_position = kw_add(whole(below), step);
-    return kw_filter_weight(filter, kw_sub(kw_cast(place->type, step), kw_sub(place, below)));
+    return filter_weight(filter, kw_sub(kw_cast(place->type, step), kw_sub(place, below)));
 }
 
 kw_expr kw_add_taps(kw_stage *stage, int count)

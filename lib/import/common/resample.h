@@ -1,4 +1,4 @@
-/* Resampling one axis of a tensor. */
+/* Interpolating a tensor: along one axis, or at the points of a grid. */
 #ifndef KW_IMPORT_COMMON_RESAMPLE_H
 #define KW_IMPORT_COMMON_RESAMPLE_H
 
@@ -13,9 +13,6 @@ typedef struct kw_filter {
     kw_value *shrink;
     kw_expr reach;
 } kw_filter;
-
-/* The weight of a sample at this distance. */
-kw_expr kw_filter_weight(const kw_filter *filter, kw_expr distance);
 
 /* Interpolates a float tensor at `coordinates`, a list of f32 that replaces the axis. */
 kw_value *kw_resample(kw_graph *graph, kw_value *x, int axis, kw_value *coordinates,

@@ -44,3 +44,21 @@ kw_value *kw_true_positions(kw_graph *graph, kw_value *mask)
         graph, KW_OPERANDS(zeros, kw_positions(graph, &mask->type.shape, 0), mask, running), &at,
         kw_value_arg(running, 1));
 }
+
+kw_value *kw_true_subscripts(kw_graph *graph, kw_value *mask)
+{
+    if (!mask)
+        return NULL;
+    const kw_shape *from = &mask->type.shape;
+    kw_value *offsets = kw_true_positions(
+        graph, kw_graph_reshape(graph, mask, KW_SHAPE(kw_shape_count(graph->pool, from))));
+    if (!offsets)
+        return NULL;
+    kw_shape shape = *KW_SHAPE(kw_index(graph->pool, from->rank), kw_extent(offsets, 0));
+    kw_expr vars[2], at[KW_MAX_RANK], body = kw_index(graph->pool, 0);
+    kw_shape_vars(&shape, vars);
+    kw_unflatten(from, kw_cast(KW_INDEX, kw_read(offsets, 0, vars + 1)), at);
+    for (int d = 0; d < from->rank; d++)
+        body = kw_select(kw_eqi(vars[0], d), at[d], body);
+    return kw_graph_tabulate(graph, &offsets, 1, &shape, kw_cast(KW_I64, body));
+}

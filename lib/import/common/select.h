@@ -16,4 +16,7 @@ kw_value *kw_running_count(kw_graph *graph, kw_value *mask);
 /* The positions of the true elements of such a list, whose number is known only at run time. */
 kw_value *kw_true_positions(kw_graph *graph, kw_value *mask);
 
+/* Their subscripts in a tensor of any rank, as [rank, count]. */
+kw_value *kw_true_subscripts(kw_graph *graph, kw_value *mask);
+
 #endif

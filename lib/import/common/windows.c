@@ -11,9 +11,14 @@ static kw_expr span(const struct kw_window_axis *axis)
     return kw_addi(kw_muli(kw_subi(axis->size, 1), axis->dilation), 1);
 }
 
+kw_expr kw_window_cover(const struct kw_window_axis *axis, kw_expr steps)
+{
+    return kw_add(kw_muli(kw_subi(steps, 1), axis->stride), span(axis));
+}
+
 static kw_expr total_padding(const struct kw_window_axis *axis, kw_expr input_size, kw_expr steps)
 {
-    return kw_sub(kw_add(kw_muli(kw_subi(steps, 1), axis->stride), span(axis)), input_size);
+    return kw_sub(kw_window_cover(axis, steps), input_size);
 }
 
 static kw_expr divide_up(kw_expr a, int64_t b)

@@ -4,6 +4,9 @@
 
 #include "graph/build.h"
 
+/* The extent that this number of steps covers. */
+kw_expr kw_window_cover(const struct kw_window_axis *axis, kw_expr steps);
+
 /* Sets the padding that gives this number of steps, keeping that before the input. */
 void kw_window_fit_steps(struct kw_window_axis *axis, kw_expr input_size, kw_expr steps);
 

@@ -37,17 +37,9 @@ kw_value *kw_onnx_lookup(kw_onnx_scope *scope, const char *name)
 
 bool kw_onnx_absorb_refusal(kw_onnx_scope *scope, const char *name)
 {
-    kw_graph *root = scope->graph->root;
-    if (root->diag->status != KW_UNSUPPORTED || scope->importer->node_count > KW_MAX_NODES)
-        return root->diag->status == KW_OK;
-    const char *reason = root->diag->message;
-    size_t length = strlen(root->location);
-    if (!strncmp(reason, root->location, length) && reason[length] == ':')
-        reason += length + 2;
-    kw_import_note(scope->importer->import, name, root->location, kw_strdup(root->arena, reason));
-    scope->importer->refusals++;
-    root->diag->status = KW_OK;
-    return true;
+    kw_onnx_importer *importer = scope->importer;
+    importer->refusals += kw_graph_failed(scope->graph);
+    return importer->node_count <= KW_MAX_NODES && kw_import_absorb_refusal(importer->import, name);
 }
 
 kw_value *kw_onnx_stored(kw_onnx_scope *scope, const Onnx__TensorProto *dense,

@@ -33,8 +33,7 @@ void kw_onnx_bind(kw_onnx_scope *scope, const char *name, kw_value *value);
 /* NULL for such a name, and after an error for one that is not defined. */
 kw_value *kw_onnx_lookup(kw_onnx_scope *scope, const char *name);
 
-/* Turns the graph's error, if it is KW_UNSUPPORTED, into a refusal of `name`. Returns whether the
- * import can go on. */
+/* As kw_import_absorb_refusal, but the limit on nodes ends the import. */
 bool kw_onnx_absorb_refusal(kw_onnx_scope *scope, const char *name);
 
 /* These return false after an error, and true after mere refusals. */

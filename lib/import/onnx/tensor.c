@@ -1,5 +1,6 @@
 #include "import/onnx/tensor.h"
 
+#include "import/common/quantize.h"
 #include "import/stand_in.h"
 
 #include <errno.h>
@@ -187,19 +188,6 @@ static bool count_elements(kw_onnx_store *store, const Onnx__TensorProto *proto,
     return true;
 }
 
-/* The first element of a byte is in its low bits. */
-static const void *unpack(kw_arena *arena, const uint8_t *packed, int64_t count, int bits,
-                          bool is_signed)
-{
-    uint8_t *data = kw_alloc(arena, (size_t)count, 1);
-    int sign = is_signed ? 1 << (bits - 1) : 0;
-    for (int64_t i = 0; i < count; i++) {
-        int field = packed[i * bits / 8] >> (i * bits % 8) & ((1 << bits) - 1);
-        data[i] = (uint8_t)((field ^ sign) - sign);
-    }
-    return data;
-}
-
 bool kw_onnx_load_tensor(kw_onnx_store *store, const Onnx__TensorProto *proto, kw_onnx_tensor *out)
 {
     int64_t count = 0;
@@ -226,7 +214,8 @@ bool kw_onnx_load_tensor(kw_onnx_store *store, const Onnx__TensorProto *proto, k
                                  bytes.size, needed));
     out->data = needed ? bytes.data : "";
     if (needed && out->bits)
-        out->data = unpack(store->arena, bytes.data, count, out->bits, kw_is_signed(out->type));
+        out->data =
+            kw_unpack_bits(store->arena, bytes.data, count, out->bits, kw_is_signed(out->type));
     return true;
 }
 

@@ -2,39 +2,13 @@
 
 #include <math.h>
 
-void kw_fixed_split(double real, int32_t *out_multiplier, int *out_shift)
-{
-    int shift = 0;
-    double multiplier = round(ldexp(frexp(fmin(fmax(real, -0x1p30), 0x1.fffffffcp30), &shift), 31));
-    if (fabs(multiplier) == 0x1p31) {
-        multiplier /= 2;
-        shift++;
-    }
-    *out_multiplier = shift < -31 ? 0 : (int32_t)multiplier;
-    *out_shift = shift < -31 ? 0 : shift;
-}
-
-static kw_tfl_factor factor_of(kw_expr multiplier, kw_expr shift)
-{
-    return (kw_tfl_factor){multiplier, kw_mini(kw_maxi(shift, 0), 31),
-                           kw_mini(kw_maxi(kw_neg(shift), 0), 31)};
-}
-
-kw_tfl_factor kw_fixed_factor(kw_pool *pool, double real)
-{
-    int32_t multiplier;
-    int shift;
-    kw_fixed_split(real, &multiplier, &shift);
-    return factor_of(kw_number(pool, KW_I32, multiplier), kw_number(pool, KW_I32, shift));
-}
-
-kw_tfl_factor kw_fixed_shifted(kw_tfl_factor factor, kw_expr shift)
+kw_factor kw_fixed_shifted(kw_factor factor, kw_expr shift)
 {
     shift = kw_add(kw_sub(factor.left, factor.right), shift);
-    return factor_of(kw_select(kw_lti(shift, -31), kw_like(shift, 0), factor.multiplier), shift);
+    return kw_factor_of(kw_select(kw_lti(shift, -31), kw_like(shift, 0), factor.multiplier), shift);
 }
 
-kw_expr kw_fixed_rescale_wide(kw_expr x, kw_tfl_factor factor)
+kw_expr kw_fixed_rescale_wide(kw_expr x, kw_factor factor)
 {
     kw_expr multiplier =
         kw_mini(kw_shri(kw_addi(kw_cast(KW_I64, factor.multiplier), 1 << 15), 16), INT16_MAX);
@@ -150,15 +124,15 @@ kw_expr kw_fixed_logistic(kw_expr x, int whole, int bits)
                     constant(x, 1, 0, bits), constant(x, 0.5, 0, bits));
 }
 
-kw_tfl_factor kw_fixed_reciprocal(kw_expr x, int whole)
+kw_factor kw_fixed_reciprocal(kw_expr x, int whole)
 {
     kw_expr zeros = kw_unary(KW_X_CLZ, x);
-    return factor_of(one_over_one_plus(kw_andi(kw_shl(x, zeros), INT32_MAX), 32),
-                     kw_subi(zeros, whole));
+    return kw_factor_of(one_over_one_plus(kw_andi(kw_shl(x, zeros), INT32_MAX), 32),
+                        kw_subi(zeros, whole));
 }
 
 /* Five of Newton's steps from 1, with 3 whole bits, on the integer scaled by a power of 4. */
-kw_tfl_factor kw_fixed_inverse_root(kw_expr integer)
+kw_factor kw_fixed_inverse_root(kw_expr integer)
 {
     kw_expr pairs = kw_subi(kw_shri(kw_subi(kw_unary(KW_X_CLZ, integer), 1), 1), 1);
     kw_expr scaled =
@@ -172,8 +146,8 @@ kw_tfl_factor kw_fixed_inverse_root(kw_expr integer)
     }
     x = kw_fixed_multiply(x, constant(x, sqrt(0.5), 0, 32), 32);
     kw_expr shift = kw_subi(pairs, 11), is_small = kw_lei(integer, 1);
-    return factor_of(kw_select(is_small, kw_like(x, INT32_MAX), kw_shl(x, kw_maxi(shift, 0))),
-                     kw_select(is_small, kw_like(x, 0), kw_mini(shift, 0)));
+    return kw_factor_of(kw_select(is_small, kw_like(x, INT32_MAX), kw_shl(x, kw_maxi(shift, 0))),
+                        kw_select(is_small, kw_like(x, 0), kw_mini(shift, 0)));
 }
 
 static kw_expr times(kw_expr x, double real)

@@ -5,17 +5,13 @@
 #ifndef KW_IMPORT_TFLITE_FIXED_H
 #define KW_IMPORT_TFLITE_FIXED_H
 
-#include "import/tflite/rescale.h"
-
-/* The nearest factor to a finite number, as its multiplier and a shift to the left. */
-void kw_fixed_split(double real, int32_t *out_multiplier, int *out_shift);
-kw_tfl_factor kw_fixed_factor(kw_pool *pool, double real);
+#include "import/common/rescale.h"
 
 /* A factor times 2^shift. */
-kw_tfl_factor kw_fixed_shifted(kw_tfl_factor factor, kw_expr shift);
+kw_factor kw_fixed_shifted(kw_factor factor, kw_expr shift);
 
 /* An i64 of at most 48 bits times a factor, whose multiplier is first rounded to 16 bits. */
-kw_expr kw_fixed_rescale_wide(kw_expr x, kw_tfl_factor factor);
+kw_expr kw_fixed_rescale_wide(kw_expr x, kw_factor factor);
 
 /* a * b, with ties up; x / 2^shift, with ties away from 0; x * 2^shift. They saturate. */
 kw_expr kw_fixed_multiply(kw_expr a, kw_expr b, int bits);
@@ -27,8 +23,8 @@ kw_expr kw_fixed_tanh(kw_expr x, int whole, int bits);
 kw_expr kw_fixed_logistic(kw_expr x, int whole, int bits);
 
 /* These take 32 bits. */
-kw_tfl_factor kw_fixed_reciprocal(kw_expr x, int whole);
-kw_tfl_factor kw_fixed_inverse_root(kw_expr integer);
+kw_factor kw_fixed_reciprocal(kw_expr x, int whole);
+kw_factor kw_fixed_inverse_root(kw_expr integer);
 
 /* For x >= 1. The result has 5 whole bits. */
 kw_expr kw_fixed_log(kw_expr x, int whole);

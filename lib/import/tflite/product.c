@@ -92,10 +92,10 @@ static kw_value *requantize(kw_tfl_node *n, const kw_tfl_product *p, kw_value *s
     kw_value *inputs[] = {sum, kw_tfl_numbers(n, KW_I32, multipliers, count),
                           kw_tfl_numbers(n, KW_I32, left, shifts_left ? count : 1),
                           kw_tfl_numbers(n, KW_I32, right, count)};
-    kw_tfl_factor factor = {kw_value_arg(inputs[1], 1), kw_value_arg(inputs[2], 2),
-                            kw_value_arg(inputs[3], 3)};
+    kw_factor factor = {kw_value_arg(inputs[1], 1), kw_value_arg(inputs[2], 2),
+                        kw_value_arg(inputs[3], 3)};
     kw_expr y = (p->sum_type == KW_I64 ? kw_fixed_rescale_wide
-                                       : kw_tfl_rescale)(kw_arg(n->pool, p->sum_type, 0), factor);
+                                       : kw_rescale)(kw_arg(n->pool, p->sum_type, 0), factor);
     return kw_graph_map(n->graph, inputs, KW_COUNT(inputs),
                         kw_tfl_stored(result, y, p->activation));
 }

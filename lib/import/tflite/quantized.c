@@ -54,7 +54,7 @@ kw_expr kw_tfl_stored(const kw_tfl_tensor *tensor, kw_expr centred, kw_tfl_activ
 
 kw_expr kw_tfl_scaled(kw_expr x, double real)
 {
-    return kw_tfl_rescale(x, kw_fixed_factor(x->pool, real));
+    return kw_rescale(x, kw_fixed_factor(x->pool, real));
 }
 
 kw_expr kw_tfl_round(kw_expr x)

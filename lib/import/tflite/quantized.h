@@ -27,7 +27,7 @@ kw_expr kw_tfl_centred(const kw_tfl_tensor *tensor, kw_expr q);
 /* The reverse, saturated to the tensor's type and the activation's range. */
 kw_expr kw_tfl_stored(const kw_tfl_tensor *tensor, kw_expr centred, kw_tfl_activation activation);
 
-/* An i32 times a real number, by kw_tfl_rescale. */
+/* An i32 times a real number, by kw_rescale. */
 kw_expr kw_tfl_scaled(kw_expr x, double real);
 
 kw_expr kw_tfl_round(kw_expr x);                    /* ties away from 0 */

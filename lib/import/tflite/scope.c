@@ -94,20 +94,6 @@ kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor)
     return tensor->value;
 }
 
-bool kw_tfl_absorb_refusal(kw_tfl_model *model, const char *name)
-{
-    kw_graph *root = model->import->graph;
-    kw_diag *diag = root->diag;
-    if (diag->status == KW_UNSUPPORTED) {
-        size_t skipped = strlen(root->location);
-        skipped = strncmp(diag->message, root->location, skipped) ? 0 : skipped + strlen(": ");
-        kw_import_note(model->import, name, root->location,
-                       kw_strdup(root->arena, diag->message + skipped));
-        diag->status = KW_OK;
-    }
-    return diag->status == KW_OK;
-}
-
 static const char *operator_name(kw_tfl_scope *scope, kw_flat_table table)
 {
     kw_flat_vector codes = scope->model->codes;
@@ -203,7 +189,7 @@ static bool import_operator(kw_tfl_scope *scope, int number)
         else
             n.result[i]->value = n.out[i];
     }
-    if (kw_tfl_absorb_refusal(scope->model, name) && row && !n.out[0])
+    if (kw_import_absorb_refusal(scope->model->import, name) && row && !n.out[0])
         kw_tfl_survey(&n, row);
     return !kw_graph_failed(graph);
 }

@@ -31,9 +31,6 @@ void kw_tfl_refuse_tensor(kw_tfl_scope *scope, int64_t index);
 /* Also NULL, without an error, if the operator that gives it was refused. */
 kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor);
 
-/* Turns a KW_UNSUPPORTED error into a note about `name`. Returns false after any other error. */
-bool kw_tfl_absorb_refusal(kw_tfl_model *model, const char *name);
-
 /* A builtin operator's name, or NULL. */
 const char *kw_tfl_builtin_name(int64_t code);
 

@@ -1,5 +1,7 @@
 #include "import/tflite/tensor.h"
 
+#include "import/common/quantize.h"
+
 #include <math.h>
 
 enum {
@@ -149,16 +151,6 @@ static kw_bytes read_buffer(kw_flat_table buffer)
     return (kw_bytes){outside, outside ? size : 0};
 }
 
-static kw_bytes unpack_nibbles(kw_arena *arena, kw_bytes packed)
-{
-    int8_t *values = kw_alloc(arena, packed.size, 2);
-    for (size_t i = 0; i < 2 * packed.size; i++) {
-        int nibble = ((const uint8_t *)packed.data)[i / 2] >> i % 2 * 4 & 15;
-        values[i] = (int8_t)((nibble ^ 8) - 8);
-    }
-    return (kw_bytes){values, 2 * packed.size};
-}
-
 static bool read_value(kw_graph *graph, kw_tfl_tensor *t, kw_flat_table table, kw_bytes stored,
                        bool is_packed)
 {
@@ -172,7 +164,9 @@ static bool read_value(kw_graph *graph, kw_tfl_tensor *t, kw_flat_table table, k
     if (!stored.size && count && !sparsity.at)
         return true;
     if (is_packed)
-        stored = unpack_nibbles(graph->arena, stored);
+        stored =
+            (kw_bytes){kw_unpack_bits(graph->arena, stored.data, 2 * (int64_t)stored.size, 4, true),
+                       2 * stored.size};
     if (sparsity.at)
         stored.data = kw_tfl_densify(graph, t, sparsity, stored);
     else if ((uint64_t)count > stored.size / (size_t)kw_dtype_size(t->type.element))

@@ -105,7 +105,7 @@ static bool import_subgraph(kw_tfl_scope *scope, kw_flat_table signature)
         import_input(scope, kw_flat_tables(signature, SIGNATURE_INPUTS), i);
         if (kw_graph_failed(graph))
             kw_tfl_refuse_tensor(scope, kw_flat_at(scope->inputs, i).i);
-        if (!kw_tfl_absorb_refusal(scope->model, "input"))
+        if (!kw_import_absorb_refusal(scope->model->import, "input"))
             return false;
     }
     if (!kw_tfl_import_operators(scope))
@@ -116,7 +116,7 @@ static bool import_subgraph(kw_tfl_scope *scope, kw_flat_table signature)
         kw_tfl_tensor *tensor = kw_tfl_tensor_at(scope, kw_flat_at(scope->outputs, i).i);
         if (kw_tfl_value_of(scope, tensor) && is_real(graph, tensor))
             kw_graph_output(graph, port_name(aliases, scope->outputs, i, tensor), tensor->value);
-        if (!kw_tfl_absorb_refusal(scope->model, "output"))
+        if (!kw_import_absorb_refusal(scope->model->import, "output"))
             return false;
     }
     return true;

@@ -1,5 +1,6 @@
 /* The quant dialect, and the operations of TensorFlow and TFLite that quantize or that wrap those.
  */
+#include "import/common/rescale.h"
 #include "import/common/values.h"
 #include "import/mlir/dialects/quant_type.h"
 
@@ -18,29 +19,20 @@ static kw_value *real_values(kw_mlir_importer *m, kw_value *x, const kw_mlir_uni
     return kw_graph_cast(m->graph, kw_graph_binary(m->graph, KW_X_MUL, x, q->scale), type);
 }
 
-/* As TFLite does it: the ratio of the scales has 31 bits, and the product is rounded twice. */
+/* As TFLite does it, to at most 16 bits, but saturating where that would overflow. */
 static kw_value *requantize(kw_mlir_importer *m, kw_value *x, const kw_mlir_uniform *from,
                             const kw_mlir_uniform *to)
 {
-    int shift;
-    double ratio = (double)(float)from->first_scale / (float)to->first_scale;
-    int64_t multiplier = llround(ldexp(frexp(ratio, &shift), 31));
-    if (multiplier >> 31) {
-        multiplier /= 2;
-        shift++;
-    }
+    /* From this ratio on, one step already leaves the result's range. */
+    double ratio = fmin((double)(float)from->first_scale / (float)to->first_scale, 0x1p17);
+    kw_factor factor = kw_fixed_factor(x->pool, ratio);
+    int64_t reach = INT64_C(1) << (31 - factor.left->value.i);
     kw_value *inputs[] = {x, from->quantization.zero_point, to->quantization.zero_point};
     kw_expr args[KW_COUNT(inputs)];
     for (int i = 0; i < KW_COUNT(inputs); i++)
         args[i] = kw_cast(KW_I64, kw_value_arg(inputs[i], i));
-    /* Anything beyond 2^31 saturates whatever follows, so the product stays within 64 bits. */
-    kw_expr y = kw_muli(kw_sub(args[0], args[1]), INT64_C(1) << kw_min64(kw_max64(shift, 0), 30));
-    y = kw_mini(kw_maxi(y, INT32_MIN), INT32_MAX);
-    y = kw_shri(kw_addi(kw_muli(y, shift < -31 ? 0 : multiplier), 1 << 30), 31);
-    if (shift < 0 && shift >= -31) {
-        kw_expr is_negative = kw_cast(KW_I64, kw_lti(y, 0));
-        y = kw_shri(kw_sub(kw_addi(y, INT64_C(1) << (-shift - 1)), is_negative), -shift);
-    }
+    kw_expr y = kw_mini(kw_maxi(kw_sub(args[0], args[1]), -reach), reach - 1);
+    y = kw_cast(KW_I64, kw_rescale(kw_cast(KW_I32, y), factor));
     kw_levels levels = to->quantization.levels;
     y = kw_mini(kw_maxi(kw_add(y, args[2]), levels.low), levels.high);
     return kw_graph_map(m->graph, inputs, KW_COUNT(inputs), kw_cast(levels.type, y));

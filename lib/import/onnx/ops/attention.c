@@ -1,4 +1,5 @@
 /* Attention and rotary embeddings. */
+#include "import/common/attention.h"
 #include "import/common/loop.h"
 #include "import/onnx/node.h"
 
@@ -83,9 +84,8 @@ static void attention(kw_onnx_node *n)
     kw_value *q = split_heads(n, 0, "q_num_heads");
     kw_value *k = memory(n, 1, kw_extent(q, 1)), *v = memory(n, 2, kw_extent(q, 1));
     kw_dtype wide = kw_compute_type(q->type.element);
-    kw_expr scale =
-        kw_div(kw_number(n->pool, wide, 1), kw_unary(KW_X_SQRT, kw_cast(wide, kw_extent(q, 3))));
-    scale = kw_onnx_has(n, "scale") ? kw_like(scale, kw_onnx_float(n, "scale", 1)) : scale;
+    kw_expr scale = kw_attention_scale(
+        q, kw_onnx_has(n, "scale") ? kw_number(n->pool, wide, kw_onnx_float(n, "scale", 1)) : NULL);
     double cap = kw_onnx_float(n, "softcap", 0);
     bool causal = kw_onnx_int(n, "is_causal", 0), whole = cap <= 0 && !kw_onnx_wants(n, 3);
     bool flagged = causal && whole && !n->in[4] && !n->in[6];
@@ -152,9 +152,8 @@ static void linear_attention(kw_onnx_node *n)
     }
     kw_value *written = kw_graph_binary(body, KW_X_MUL, kw_graph_move_axis(body, k, 3, 2), v);
     state = loop.next.items[1] = kw_graph_binary(body, KW_X_ADD, state, written);
-    kw_expr scale = kw_number(n->pool, wide, kw_onnx_float(n, "scale", 0));
-    if (scale->value.f == 0)
-        scale = kw_div(kw_like(scale, 1), kw_unary(KW_X_SQRT, kw_cast(wide, kw_extent(q, 3))));
+    double given = kw_onnx_float(n, "scale", 0);
+    kw_expr scale = kw_attention_scale(q, given != 0 ? kw_number(n->pool, wide, given) : NULL);
     kw_value *y = kw_graph_map(body, KW_OPERANDS(kw_graph_matmul(body, q, state, wide)),
                                kw_cast(type, kw_mul(kw_value_arg(q, 0), scale)));
     y = kw_graph_reshape(body, y, KW_SHAPE(batch, kw_mul(kw_mul(heads, group), shape->dims[3])));

@@ -1,4 +1,6 @@
 /* Operators that move elements to places that other tensors decide. */
+#include "import/common/sequence.h"
+#include "import/common/slices.h"
 #include "import/onnx/node.h"
 
 static int axis_of(kw_onnx_node *n, int fallback)
@@ -28,52 +30,19 @@ static void gather_elements(kw_onnx_node *n)
                                   kw_read_indexed(n->in[0], 0, at));
 }
 
-/* What GatherND and ScatterND address: the shape of the slices taken together, and subscripts of
- * the data. These read one tensor per coordinate, from `slot` on in `operands`. Returns the number
- * of operands. */
-static int address_slices(kw_onnx_node *n, int64_t batch, kw_value **operands, int slot,
-                          kw_shape *out_shape, kw_expr *out_at)
+static kw_slices address_slices(kw_onnx_node *n, int64_t batch, int slot)
 {
     kw_onnx_check_rank(n, 1, 1, KW_MAX_RANK);
-    kw_value *x = n->in[0], *indices = n->in[1];
-    int outer = kw_rank(indices) - 1;
-    if (!kw_is_const(kw_extent(indices, outer)))
-        kw_onnx_fail(n, KW_UNSUPPORTED, "the last size of the indices must be fixed");
-    int64_t depth = kw_extent(indices, outer)->value.i;
-    kw_onnx_check(n, batch >= 0 && batch <= outer && batch + depth <= kw_rank(x),
-                  "the indices address more dimensions than the data has");
-    int addressed = (int)(batch + depth);
-    *out_shape = indices->type.shape;
-    out_shape->rank = outer;
-    kw_onnx_check_result_rank(n, outer + kw_rank(x) - addressed);
-    for (int d = addressed; d < kw_rank(x); d++)
-        out_shape->dims[out_shape->rank++] = kw_extent(x, d);
-    kw_expr vars[KW_MAX_RANK];
-    kw_shape_vars(out_shape, vars);
-    for (int d = 0; d < kw_rank(x); d++) {
-        if (d < batch)
-            kw_onnx_check_equal(n, kw_extent(indices, d), kw_extent(x, d), "batch sizes");
-        if (d < batch || d >= addressed) {
-            out_at[d] = vars[d < batch ? d : d - addressed + outer];
-            continue;
-        }
-        kw_value *coordinate = kw_pick(n->graph, indices, outer, kw_index(n->pool, d - batch));
-        operands[slot] =
-            kw_onnx_need(n, kw_graph_indices(n->graph, coordinate, kw_extent(x, d), true));
-        out_at[d] = kw_cast(KW_INDEX, kw_read(operands[slot], slot, vars));
-        slot++;
-    }
-    return slot;
+    kw_slices slices =
+        kw_address_slices(n->graph, &n->in[0]->type.shape, n->in[1], batch, true, slot);
+    kw_onnx_sync(n);
+    return slices;
 }
 
 static void gather_slices(kw_onnx_node *n)
 {
-    kw_value *operands[KW_MAX_RANK + 1] = {n->in[0]};
-    kw_expr at[KW_MAX_RANK];
-    kw_shape shape;
-    int count = address_slices(n, kw_onnx_int(n, "batch_dims", 0), operands, 1, &shape, at);
-    n->out[0] =
-        kw_graph_tabulate(n->graph, operands, count, &shape, kw_read_indexed(n->in[0], 0, at));
+    kw_slices slices = address_slices(n, kw_onnx_int(n, "batch_dims", 0), 1);
+    n->out[0] = kw_gather_slices(n->graph, n->in[0], slices);
 }
 
 static void scatter(kw_onnx_node *n, kw_value **operands, int count, const kw_shape *shape,
@@ -103,11 +72,8 @@ static void scatter_elements(kw_onnx_node *n)
 
 static void scatter_slices(kw_onnx_node *n)
 {
-    kw_value *operands[KW_MAX_RANK + 2];
-    kw_expr at[KW_MAX_RANK];
-    kw_shape shape;
-    int count = address_slices(n, 0, operands, 2, &shape, at);
-    scatter(n, operands, count, &shape, at);
+    kw_slices slices = address_slices(n, 0, 2);
+    scatter(n, slices.operands, slices.count, &slices.shape, slices.at);
 }
 
 static void tensor_scatter(kw_onnx_node *n)
@@ -163,19 +129,9 @@ static void reverse_sequence(kw_onnx_node *n)
 {
     kw_onnx_check_rank(n, 0, 2, KW_MAX_RANK);
     kw_onnx_check_rank(n, 1, 1, 1);
-    kw_value *x = n->in[0];
     int batch = kw_onnx_axis(n, kw_onnx_int(n, "batch_axis", 1), 2);
     int time = kw_onnx_axis(n, kw_onnx_int(n, "time_axis", 0), 2);
-    kw_onnx_check(n, batch != time, "the batch and time axes are the same");
-    kw_onnx_check_equal(n, kw_extent(n->in[1], 0), kw_extent(x, batch), "batch sizes");
-    kw_value *lengths = kw_onnx_need(
-        n, kw_graph_indices(n->graph, n->in[1], kw_addi(kw_extent(x, time), 1), false));
-    kw_expr at[KW_MAX_RANK];
-    kw_shape_vars(&x->type.shape, at);
-    kw_expr length = kw_cast(KW_INDEX, kw_read(lengths, 1, at + batch));
-    at[time] = kw_select(kw_lt(at[time], length), kw_sub(kw_subi(length, 1), at[time]), at[time]);
-    n->out[0] =
-        kw_graph_tabulate(n->graph, KW_OPERANDS(x, lengths), &x->type.shape, kw_read(x, 0, at));
+    n->out[0] = kw_reverse_sequences(n->graph, n->in[0], n->in[1], batch, time);
 }
 
 const kw_onnx_operator kw_onnx_indexing_operators[] = {

@@ -1,4 +1,5 @@
 /* Operators that move elements to places that shapes decide. */
+#include "import/common/sequence.h"
 #include "import/onnx/node.h"
 
 static void transpose(kw_onnx_node *n)
@@ -144,18 +145,10 @@ static void center_crop_pad(kw_onnx_node *n)
 
 static void tile(kw_onnx_node *n)
 {
-    kw_value *x = n->in[0];
-    kw_shape shape = kw_onnx_shape(n, 1, NULL, 0);
-    kw_onnx_check(n, shape.rank == kw_rank(x), "there are %d repeats for rank %d", shape.rank,
-                  kw_rank(x));
-    kw_expr at[KW_MAX_RANK];
-    for (int d = 0; d < shape.rank; d++) {
-        bool repeats = !kw_is(shape.dims[d], 1);
-        shape.dims[d] = kw_mul(shape.dims[d], kw_extent(x, d));
-        at[d] = kw_var(d, shape.dims[d]);
-        at[d] = repeats ? kw_mod(at[d], kw_maxi(kw_extent(x, d), 1)) : at[d];
-    }
-    n->out[0] = kw_graph_tabulate(n->graph, &x, 1, &shape, kw_read(x, 0, at));
+    kw_shape repeats = kw_onnx_shape(n, 1, NULL, 0);
+    kw_onnx_check(n, repeats.rank == kw_rank(n->in[0]), "there are %d repeats for rank %d",
+                  repeats.rank, kw_rank(n->in[0]));
+    n->out[0] = kw_tile(n->graph, n->in[0], repeats.dims);
 }
 
 /* The variant says whether depth becomes space. */
@@ -168,7 +161,6 @@ static void move_blocks(kw_onnx_node *n)
     kw_expr batch = kw_extent(x, 0), c = kw_extent(x, 1), h = kw_extent(x, 2), w = kw_extent(x, 3);
     bool channels_first = kw_onnx_choice(n, "mode", "DCR|CRD");
     kw_shape parts, shape;
-    const int *order;
     static const int orders[2][2][6] = {{{0, 3, 5, 1, 2, 4}, {0, 1, 3, 5, 2, 4}},
                                         {{0, 3, 4, 1, 5, 2}, {0, 1, 4, 2, 5, 3}}};
     if (n->variant) {
@@ -182,7 +174,7 @@ static void move_blocks(kw_onnx_node *n)
         parts = *KW_SHAPE(batch, c, h, block, w, block);
         shape = *KW_SHAPE(batch, kw_mul(c, area), h, w);
     }
-    order = orders[n->variant][channels_first];
+    const int *order = orders[n->variant][channels_first];
     x = kw_graph_transpose(n->graph, kw_graph_reshape(n->graph, x, &parts), order);
     n->out[0] = kw_graph_reshape(n->graph, x, &shape);
 }

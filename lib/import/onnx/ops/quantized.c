@@ -44,7 +44,8 @@ kw_quantization kw_onnx_result_quantization(kw_onnx_node *n, int scale, int zero
     return checked(n, n->output_count ? n->proto->output[0] : "", q, scale, zero_point);
 }
 
-void kw_onnx_spread(kw_onnx_node *n, kw_quantization *q, const kw_value *x, int64_t axis)
+/* Makes lists of scales and zero points broadcast along `axis` of x. */
+static void spread(kw_onnx_node *n, kw_quantization *q, const kw_value *x, int64_t axis)
 {
     kw_value **both[] = {&q->scale, &q->zero_point};
     for (int i = 0; i < 2; i++) {
@@ -72,7 +73,7 @@ static void spread_by_attributes(kw_onnx_node *n, kw_quantization *q)
     const kw_value *x = n->in[0];
     int64_t axis = kw_onnx_int(n, "axis", 1), blocks[KW_MAX_RANK];
     if (!kw_onnx_int(n, "block_size", 0)) {
-        kw_onnx_spread(n, q, x, axis);
+        spread(n, q, x, axis);
         return;
     }
     int rank = kw_rank(x);

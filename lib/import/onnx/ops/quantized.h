@@ -19,9 +19,6 @@ kw_quantization kw_onnx_quantization(kw_onnx_node *n, int tensor, int scale, int
 kw_quantization kw_onnx_result_quantization(kw_onnx_node *n, int scale, int zero_point,
                                             kw_dtype type, int bits);
 
-/* Makes lists of scales and zero points broadcast along `axis` of x. */
-void kw_onnx_spread(kw_onnx_node *n, kw_quantization *q, const kw_value *x, int64_t axis);
-
 /* Requires one scale and one zero point for the whole tensor. */
 void kw_onnx_per_tensor(kw_onnx_node *n, kw_quantization *q);
 

@@ -1,4 +1,5 @@
 /* ONNX Runtime's quantized attention and embedding layers. */
+#include "import/common/attention.h"
 #include "import/onnx/ops/quantized.h"
 
 #include <math.h>
@@ -72,12 +73,12 @@ static void attention(kw_onnx_node *n)
         present = kw_graph_concat(
             graph, (kw_value *[]){kw_graph_cast(graph, n->in[8], KW_F32), present}, 2, 3);
     kw_value *mask = attention_mask(n, batch, queries, kw_extent(kw_onnx_need(n, present), 3));
-    kw_expr scale = kw_number(n->pool, KW_F32, kw_onnx_float(n, "scale", 0));
-    if (scale->value.f == 0)
-        scale = kw_div(kw_like(scale, 1), kw_unary(KW_X_SQRT, kw_cast(KW_F32, size)));
+    double given = kw_onnx_float(n, "scale", 0);
     kw_value *q = kw_pick(graph, all, 0, kw_like(heads, 0)),
              *k = kw_pick(graph, present, 0, kw_like(heads, 0)),
              *v = kw_pick(graph, present, 0, kw_like(heads, 1));
+    kw_expr scale = kw_attention_scale(kw_onnx_need(n, q),
+                                       given != 0 ? kw_number(n->pool, KW_F32, given) : NULL);
     kw_value *y =
         kw_graph_move_axis(graph, kw_graph_attention(graph, q, k, v, mask, scale, 0), 1, 2);
     y = kw_graph_reshape(graph, y, KW_SHAPE(batch, queries, kw_mul(heads, size)));

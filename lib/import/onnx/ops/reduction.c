@@ -1,4 +1,5 @@
 /* Reductions, running totals, softmax and losses. */
+#include "import/common/sequence.h"
 #include "import/onnx/node.h"
 
 #include <math.h>
@@ -70,22 +71,10 @@ static void arg_extreme(kw_onnx_node *n)
 
 static void cumulate(kw_onnx_node *n)
 {
-    kw_scalar_op op = (kw_scalar_op)n->variant;
-    int rank = kw_rank(n->in[0]), axis = kw_onnx_axis(n, kw_onnx_fixed_int(n, 1, 0), rank);
-    unsigned reversed = kw_onnx_int(n, "reverse", 0) ? 1U << axis : 0;
-    kw_value *x =
-        kw_onnx_need(n, kw_graph_reverse(n->graph, kw_widen(n->graph, n->in[0]), reversed));
-    kw_expr combine = kw_binary(op, kw_value_arg(x, 0), kw_value_arg(x, 1));
-    if (kw_onnx_int(n, "exclusive", 0)) {
-        kw_expr at[KW_MAX_RANK];
-        kw_shape_vars(&x->type.shape, at);
-        at[axis] = kw_subi(at[axis], 1);
-        x = kw_graph_tabulate(
-            n->graph, &x, 1, &x->type.shape,
-            kw_load_or(n->pool, &x->type, 0, at, kw_like(combine, op == KW_X_MUL)));
-    }
-    x = kw_graph_reverse(n->graph, kw_graph_scan(n->graph, x, axis, combine), reversed);
-    n->out[0] = kw_graph_cast(n->graph, x, n->in[0]->type.element);
+    int axis = kw_onnx_axis(n, kw_onnx_fixed_int(n, 1, 0), kw_rank(n->in[0]));
+    bool exclusive = kw_onnx_int(n, "exclusive", 0), from_end = kw_onnx_int(n, "reverse", 0);
+    n->out[0] =
+        kw_cumulate(n->graph, (kw_scalar_op)n->variant, n->in[0], axis, exclusive, from_end);
 }
 
 static int softmax_axis(kw_onnx_node *n)

@@ -21,23 +21,9 @@ static void top_k(kw_onnx_node *n)
     kw_top_k(n->graph, n->in[0], axis, k, kw_onnx_int(n, "largest", 1), n->out);
 }
 
-/* The subscripts of the true elements, as [rank, count]. */
-static kw_value *true_subscripts(kw_onnx_node *n, kw_value *mask)
-{
-    kw_value *positions = kw_onnx_need(n, kw_true_positions(n->graph, flat(n, mask)));
-    kw_shape shape = *KW_SHAPE(kw_index(n->pool, kw_rank(mask)), kw_extent(positions, 0));
-    kw_expr vars[2], at[KW_MAX_RANK], body = kw_index(n->pool, 0);
-    kw_shape_vars(&shape, vars);
-    kw_unflatten(&mask->type.shape, kw_cast(KW_INDEX, kw_read(positions, 0, vars + 1)), at);
-    for (int d = 0; d < kw_rank(mask); d++)
-        body = kw_select(kw_eqi(vars[0], d), at[d], body);
-    return kw_onnx_need(n,
-                        kw_graph_tabulate(n->graph, &positions, 1, &shape, kw_cast(KW_I64, body)));
-}
-
 static void non_zero(kw_onnx_node *n)
 {
-    n->out[0] = true_subscripts(n, kw_graph_cast(n->graph, n->in[0], KW_BOOL));
+    n->out[0] = kw_true_subscripts(n->graph, kw_graph_cast(n->graph, n->in[0], KW_BOOL));
 }
 
 /* The `axis` attribute. Without it, the input is flattened. */
@@ -188,7 +174,7 @@ static void suppress_non_maxima(kw_onnx_node *n)
     kw_value *any = kw_graph_reduce(loop.body, KW_X_OR, loop.next.items[1], 7);
     kw_node *node = kw_loop_end(&loop, limit, NULL, kw_graph_squeeze(loop.body, any, 7));
     kw_onnx_sync(n);
-    kw_value *found = true_subscripts(n, node->results.items[2]);
+    kw_value *found = kw_onnx_need(n, kw_true_subscripts(graph, node->results.items[2]));
     kw_shape result = *KW_SHAPE(kw_extent(found, 1), kw_like(count, 3));
     kw_expr vars[2];
     kw_shape_vars(&result, vars);

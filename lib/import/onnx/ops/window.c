@@ -118,14 +118,6 @@ static void convolve_causally(kw_onnx_node *n)
     n->out[1] = kw_graph_slice_axis(graph, joined, 2, kw_extent(x, 2), kept);
 }
 
-/* The extent that the windows at `count` positions cover. */
-static kw_expr covered(const struct kw_window_axis *axis, kw_expr count)
-{
-    return kw_addi(kw_add(kw_muli(kw_subi(count, 1), axis->stride),
-                          kw_muli(kw_subi(axis->size, 1), axis->dilation)),
-                   1);
-}
-
 static void convolve_transposed(kw_onnx_node *n)
 {
     kw_value *x = n->in[0], *weights = n->in[1];
@@ -135,8 +127,8 @@ static void convolve_transposed(kw_onnx_node *n)
     kw_expr sizes[KW_MAX_SPATIAL];
     for (int i = 0; i < rank; i++) {
         struct kw_window_axis *axis = &window.axes[i];
-        kw_expr full =
-            kw_addi(covered(axis, kw_extent(x, i + 2)), item(n, "output_padding", i, rank, 0));
+        kw_expr full = kw_addi(kw_window_cover(axis, kw_extent(x, i + 2)),
+                               item(n, "output_padding", i, rank, 0));
         sizes[i] = kw_sub(full, kw_add(axis->before, axis->after));
         if (given <= 0 && padding_rule(n) < SAME_UPPER)
             continue;
@@ -250,7 +242,7 @@ static void max_unpool(kw_onnx_node *n)
     for (int i = 0; i < window.rank; i++) {
         const struct kw_window_axis *axis = &window.axes[i];
         shape.dims[i + 2] =
-            kw_sub(covered(axis, shape.dims[i + 2]), kw_add(axis->before, axis->after));
+            kw_sub(kw_window_cover(axis, shape.dims[i + 2]), kw_add(axis->before, axis->after));
     }
     if (n->in[2])
         shape = kw_onnx_shape(n, 2, NULL, 0);

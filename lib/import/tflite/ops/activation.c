@@ -153,10 +153,10 @@ static void inverse_root(kw_tfl_node *n)
     }
     x = centred_input(n);
     kw_expr precision = kw_like(x, 20);
-    y = kw_tfl_rescale(kw_like(x, 1), kw_fixed_shifted(kw_fixed_inverse_root(x), precision));
-    kw_tfl_factor factor =
+    y = kw_rescale(kw_like(x, 1), kw_fixed_shifted(kw_fixed_inverse_root(x), precision));
+    kw_factor factor =
         kw_fixed_factor(n->pool, 1.0 / (sqrtf(n->operand[0]->scale) * n->result[0]->scale));
-    y = kw_tfl_rescale(y, kw_fixed_shifted(factor, kw_neg(precision)));
+    y = kw_rescale(y, kw_fixed_shifted(factor, kw_neg(precision)));
     n->out[0] =
         kw_tfl_by_table(n, n->in[0], stored(n, kw_select(kw_lei(x, 0), kw_like(x, UINT8_MAX), y)));
 }

@@ -1,5 +1,6 @@
 /* Elementwise operators of two inputs, and those of one that are never quantized. Where the scales
  * are combined in f32 or in f64 follows TFLite, since that decides the last bit. */
+#include "import/common/formulas.h"
 #include "import/tflite/quantized.h"
 
 #include <math.h>
@@ -67,13 +68,12 @@ static kw_expr quantized_quotient(kw_tfl_node *n)
 {
     kw_expr a = centred_input(n, 0), b = centred_input(n, 1);
     a = kw_select(kw_lti(b, 0), kw_neg(a), a);
-    kw_tfl_factor inverse = kw_fixed_reciprocal(kw_unary(KW_X_ABS, b), 31);
+    kw_factor inverse = kw_fixed_reciprocal(kw_unary(KW_X_ABS, b), 31);
     kw_expr headroom = kw_subi(kw_unary(KW_X_CLZ, kw_xor(a, kw_shri(a, 31))), 1);
     kw_expr quotient = kw_fixed_multiply(kw_shl(a, headroom), inverse.multiplier, 32);
-    kw_tfl_factor factor = kw_fixed_factor(
-        n->pool, n->operand[0]->scale / (n->operand[1]->scale * n->result[0]->scale));
-    return kw_tfl_rescale(quotient,
-                          kw_fixed_shifted(factor, kw_neg(kw_add(inverse.right, headroom))));
+    kw_factor factor = kw_fixed_factor(n->pool, n->operand[0]->scale /
+                                                    (n->operand[1]->scale * n->result[0]->scale));
+    return kw_rescale(quotient, kw_fixed_shifted(factor, kw_neg(kw_add(inverse.right, headroom))));
 }
 
 static void arithmetic(kw_tfl_node *n)
@@ -142,38 +142,17 @@ static void sign(kw_tfl_node *n)
 /* Quantized inputs are taken as their levels. */
 static void floored(kw_tfl_node *n)
 {
-    kw_expr a = kw_tfl_arg(n, 0), b = kw_tfl_arg(n, 1), zero = kw_like(a, 0);
-    if (!kw_is_float(a->type)) {
-        kw_tfl_map(n, kw_binary(n->variant, a, b));
-        return;
-    }
-    kw_expr rest = kw_binary(KW_X_REM, a, b);
-    kw_expr opposes = kw_and(kw_not(kw_eq(rest, zero)), kw_xor(kw_lt(rest, zero), kw_lt(b, zero)));
-    if (n->variant == KW_X_MOD) {
-        kw_tfl_map(n, kw_select(opposes, kw_add(rest, b), rest));
-        return;
-    }
-    /* A rounded quotient may be whole where the exact one is just below. */
-    kw_expr quotient = kw_div(a, b), whole = kw_unary(KW_X_FLOOR, quotient);
-    kw_expr excess = kw_mul(kw_fma(kw_neg(whole), b, a), b);
-    kw_tfl_map(n, kw_select(kw_and(kw_eq(whole, quotient), kw_lt(excess, zero)),
-                            kw_sub(whole, kw_like(a, 1)), whole));
+    kw_expr a = kw_tfl_arg(n, 0), b = kw_tfl_arg(n, 1);
+    kw_tfl_map(n, n->variant == KW_X_MOD ? kw_modulo(a, b) : kw_floor_quotient(a, b));
 }
 
 static void power(kw_tfl_node *n)
 {
-    kw_expr base = kw_tfl_arg(n, 0), exponent = kw_tfl_arg(n, 1), y = kw_like(base, 1);
-    if (kw_is_float(base->type)) {
-        kw_tfl_map(n, kw_binary(KW_X_POW, base, exponent));
-        return;
-    }
-    kw_graph_assert(n->graph, kw_graph_map(n->graph, n->in, 2, kw_le(kw_like(base, 0), exponent)),
-                    "an integer's exponent is negative");
-    for (int bit = 0; bit < 8 * kw_dtype_size(base->type); bit++) {
-        y = kw_select(kw_eqi(kw_andi(kw_shri(exponent, bit), 1), 0), y, kw_mul(y, base));
-        base = kw_mul(base, base);
-    }
-    kw_tfl_map(n, y);
+    kw_expr exponent = kw_tfl_arg(n, 1), known = kw_value_uniform(n->in[1]);
+    if (!kw_is_float(exponent->type))
+        kw_graph_assert(n->graph, kw_graph_map(n->graph, n->in, 2, kw_not(kw_lti(exponent, 0))),
+                        "an integer's exponent is negative");
+    kw_tfl_map(n, kw_power(kw_tfl_arg(n, 0), known ? known : exponent));
 }
 
 static void right_shift(kw_tfl_node *n)

@@ -1,5 +1,7 @@
 /* Operators that read or write at positions which a tensor gives. */
 #include "import/common/select.h"
+#include "import/common/sequence.h"
+#include "import/common/slices.h"
 #include "import/tflite/quantized.h"
 
 #include <float.h>
@@ -68,54 +70,23 @@ static void embedding_lookup(kw_tfl_node *n)
     n->out[0] = kw_graph_binary(n->graph, KW_X_MUL, kw_graph_cast(n->graph, rows, KW_F32), scales);
 }
 
-/* The last dimension of `indices` lists positions in the first dimensions of `target`. Puts each
- * of these coordinates in `inputs` from `first` on, reads it at `vars`, and returns their number.
- */
-static int split_coordinates(kw_tfl_node *n, kw_value *indices, const kw_shape *target,
-                             const kw_expr *vars, kw_value **inputs, int first, kw_expr *out_at)
-{
-    int last = kw_rank(indices) - 1;
-    int64_t depth = kw_tfl_fixed(n, kw_extent(indices, last), "length of an index");
-    KW_TFL_CHECK(n, depth <= target->rank, "an index has %" PRId64 " coordinates, for rank %d",
-                 depth, target->rank);
-    for (int d = 0; d < depth; d++) {
-        inputs[first + d] =
-            checked(n, kw_pick(n->graph, indices, last, kw_index(n->pool, d)), target->dims[d]);
-        out_at[d] = read_index(inputs[first + d], first + d, vars);
-    }
-    return (int)depth;
-}
-
 static void gather_nd(kw_tfl_node *n)
 {
     kw_tfl_check_rank(n, 1, 1, KW_MAX_RANK);
-    kw_value *x = n->in[0], *inputs[KW_MAX_RANK + 1] = {x};
-    kw_shape shape = n->in[1]->type.shape;
-    int outer = --shape.rank;
-    kw_expr vars[KW_MAX_RANK], at[KW_MAX_RANK];
-    kw_shape_vars(&shape, vars);
-    int depth = split_coordinates(n, n->in[1], &x->type.shape, vars, inputs, 1, at);
-    append_sizes(n, &shape, x, depth, kw_rank(x));
-    for (int d = depth; d < kw_rank(x); d++)
-        at[d] = kw_var(outer + d - depth, kw_extent(x, d));
-    n->out[0] = kw_graph_tabulate(n->graph, inputs, 1 + depth, &shape, kw_read_indexed(x, 0, at));
+    kw_slices slices = kw_address_slices(n->graph, &n->in[0]->type.shape, n->in[1], 0, false, 1);
+    n->out[0] = kw_gather_slices(n->graph, n->in[0], slices);
 }
 
 /* `updates` broadcast to a slice of `base` for each index. */
 static void scatter(kw_tfl_node *n, kw_value *base, kw_value *indices, kw_value *updates,
                     kw_expr combine)
 {
-    kw_value *inputs[KW_MAX_RANK + 2] = {kw_tfl_need(n, base)};
-    kw_shape shape = kw_tfl_need(n, indices)->type.shape;
-    int outer = --shape.rank;
-    kw_expr vars[KW_MAX_RANK], at[KW_MAX_RANK];
-    kw_shape_vars(&shape, vars);
-    int depth = split_coordinates(n, indices, &base->type.shape, vars, inputs, 2, at);
-    append_sizes(n, &shape, base, depth, kw_rank(base));
-    for (int d = depth; d < kw_rank(base); d++)
-        at[d] = kw_var(outer + d - depth, kw_extent(base, d));
-    inputs[1] = kw_tfl_need(n, kw_graph_broadcast(n->graph, updates, &shape));
-    n->out[0] = kw_graph_scatter(n->graph, inputs, 2 + depth, at, combine);
+    kw_slices slices = kw_address_slices(n->graph, &kw_tfl_need(n, base)->type.shape,
+                                         kw_tfl_need(n, indices), 0, false, 2);
+    kw_tfl_sync(n);
+    slices.operands[0] = base;
+    slices.operands[1] = kw_tfl_need(n, kw_graph_broadcast(n->graph, updates, &slices.shape));
+    n->out[0] = kw_graph_scatter(n->graph, slices.operands, slices.count, slices.at, combine);
 }
 
 static void scatter_nd(kw_tfl_node *n)
@@ -203,17 +174,8 @@ static void one_hot(kw_tfl_node *n)
 static void where(kw_tfl_node *n)
 {
     kw_tfl_check_rank(n, 0, 1, KW_MAX_RANK);
-    const kw_shape *shape = &n->in[0]->type.shape;
-    kw_value *mask = kw_graph_reshape(n->graph, kw_graph_cast(n->graph, n->in[0], KW_BOOL),
-                                      KW_SHAPE(kw_shape_count(n->pool, shape)));
-    kw_value *offsets = kw_tfl_need(n, kw_true_positions(n->graph, kw_tfl_need(n, mask)));
-    kw_shape result = *KW_SHAPE(kw_extent(offsets, 0), kw_index(n->pool, shape->rank));
-    kw_expr vars[2], at[KW_MAX_RANK];
-    kw_shape_vars(&result, vars);
-    kw_unflatten(shape, read_index(offsets, 0, vars), at);
-    for (int d = 1; d < shape->rank; d++)
-        at[0] = kw_select(kw_eqi(vars[1], d), at[d], at[0]);
-    n->out[0] = kw_graph_tabulate(n->graph, &offsets, 1, &result, kw_cast(KW_I64, at[0]));
+    kw_value *mask = kw_graph_cast(n->graph, n->in[0], KW_BOOL);
+    n->out[0] = kw_graph_move_axis(n->graph, kw_true_subscripts(n->graph, mask), 0, 1);
 }
 
 /* In order of first appearance. Each pair of elements is compared. */
@@ -236,19 +198,9 @@ static void unique(kw_tfl_node *n)
 
 static void reverse_sequence(kw_tfl_node *n)
 {
-    kw_value *x = n->in[0];
-    int time = kw_tfl_axis(n, kw_tfl_int(n, 0), kw_rank(x)),
-        batch = kw_tfl_axis(n, kw_tfl_int(n, 1), kw_rank(x));
-    KW_TFL_CHECK(n, time != batch, "the sequence and the batch have one axis");
-    kw_value *lengths =
-        checked(n, kw_graph_reshape(n->graph, n->in[1], KW_SHAPE(kw_extent(x, batch))),
-                kw_addi(kw_extent(x, time), 1));
-    kw_expr at[KW_MAX_RANK];
-    kw_shape_vars(&x->type.shape, at);
-    kw_expr mirrored = kw_sub(kw_subi(read_index(lengths, 1, &at[batch]), 1), at[time]);
-    at[time] = kw_select(kw_lti(mirrored, 0), at[time], mirrored);
-    n->out[0] =
-        kw_graph_tabulate(n->graph, KW_OPERANDS(x, lengths), &x->type.shape, kw_read(x, 0, at));
+    int time = kw_tfl_axis(n, kw_tfl_int(n, 0), kw_rank(n->in[0]));
+    int batch = kw_tfl_axis(n, kw_tfl_int(n, 1), kw_rank(n->in[0]));
+    n->out[0] = kw_reverse_sequences(n->graph, n->in[0], n->in[1], batch, time);
 }
 
 /* The variant numbers the input that has the diagonals. Input 0 may have the other elements. */

@@ -1,5 +1,5 @@
 /* Long short-term memory: float, hybrid, and with 8-bit inputs and 16-bit gates. */
-#include "import/tflite/ops/recurrent.h"
+#include "import/tflite/recurrence.h"
 
 #include <math.h>
 
@@ -146,11 +146,11 @@ static kw_value *integer_normalize(kw_tfl_node *n, kw_value *x, int input, kw_va
         kw_sub(kw_muli(kw_arg(n->pool, KW_I64, 1), (1 << 20) / count), kw_mul(mean, mean));
     variance = kw_cast(KW_I32, kw_divi(variance, 1 << 20));
     variance = kw_select(kw_lti(variance, 1), kw_like(variance, fmaxf(1, 10000 * scale)), variance);
-    kw_tfl_factor inverse = kw_fixed_inverse_root(variance);
+    kw_factor inverse = kw_fixed_inverse_root(variance);
     for (int i = 0; i < KW_COUNT(a); i++)
         a[i] = kw_arg(n->pool, KW_I32, i);
-    kw_expr y = kw_tfl_rescale(kw_sub(kw_muli(a[0], 1024), a[1]),
-                               (kw_tfl_factor){a[2], kw_like(a[0], 0), a[3]});
+    kw_expr y =
+        kw_rescale(kw_sub(kw_muli(a[0], 1024), a[1]), (kw_factor){a[2], kw_like(a[0], 0), a[3]});
     y = kw_tfl_scaled(kw_fixed_shift_right(kw_add(kw_mul(y, a[4]), a[5]), 10), scale * 4096.0);
     return map(n,
                KW_OPERANDS(x, map(n, sums, 2, kw_cast(KW_I32, mean)),

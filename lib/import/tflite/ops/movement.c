@@ -1,4 +1,5 @@
 /* Operators that cut, join, pad and reorder. They keep a quantized tensor's levels. */
+#include "import/common/sequence.h"
 #include "import/tflite/quantized.h"
 
 static void transpose(kw_tfl_node *n)
@@ -191,14 +192,7 @@ static void pad(kw_tfl_node *n)
 
 static void tile(kw_tfl_node *n)
 {
-    kw_value *x = n->in[0];
-    kw_shape shape = x->type.shape;
-    kw_expr *repeats = kw_tfl_measure(n, 1, shape.rank, 0).items, at[KW_MAX_RANK];
-    for (int d = 0; d < shape.rank; d++) {
-        shape.dims[d] = kw_mul(shape.dims[d], repeats[d]);
-        at[d] = kw_mod(kw_var(d, shape.dims[d]), kw_maxi(kw_extent(x, d), 1));
-    }
-    n->out[0] = kw_graph_tabulate(n->graph, &x, 1, &shape, kw_read(x, 0, at));
+    n->out[0] = kw_tile(n->graph, n->in[0], kw_tfl_measure(n, 1, kw_rank(n->in[0]), 0).items);
 }
 
 /* Views x as six dimensions, swaps the middle two, and views that as `shape`. */

@@ -32,15 +32,7 @@ static kw_value *integer_average(kw_tfl_node *n, const kw_window *window)
 {
     kw_value *sum = kw_tfl_need(
         n, kw_graph_pool(n->graph, KW_X_ADD, kw_graph_cast(n->graph, n->in[0], KW_I32), window));
-    kw_shape shape = sum->type.shape;
-    kw_expr count = shape.dims[0] = shape.dims[3] = kw_index(n->pool, 1);
-    for (int d = 1; d <= 2; d++) {
-        const struct kw_window_axis *axis = &window->axes[d - 1];
-        kw_expr start = kw_sub(kw_muli(kw_var(d, shape.dims[d]), axis->stride), axis->before);
-        kw_expr end = kw_min(kw_add(start, axis->size), kw_extent(n->in[0], d));
-        count = kw_mul(count, kw_sub(end, kw_maxi(start, 0)));
-    }
-    kw_value *counts = kw_graph_tabulate(n->graph, NULL, 0, &shape, kw_cast(KW_I32, count));
+    kw_value *counts = kw_window_counts(n->graph, n->in[0], sum, window, NULL);
     kw_expr total = kw_value_arg(sum, 0), divisor = kw_arg(n->pool, KW_I32, 1),
             half = kw_shri(divisor, 1);
     return kw_graph_map(
@@ -102,10 +94,10 @@ static void l2_normalization(kw_tfl_node *n)
     kw_value *sum = kw_graph_reduce(n->graph, KW_X_ADD, squared(n, x), 1U << (kw_rank(x) - 1));
     kw_expr a = kw_value_arg(x, 0), total = kw_value_arg(x, 1), y;
     if (is_quantized) {
-        kw_tfl_factor inverse = kw_fixed_inverse_root(total);
+        kw_factor inverse = kw_fixed_inverse_root(total);
         y = n->in[0]->type.element == KW_U8
-                ? kw_tfl_rescale(kw_shli(a, 7), inverse)
-                : kw_tfl_rescale(a, kw_fixed_shifted(inverse, kw_like(a, 7)));
+                ? kw_rescale(kw_shli(a, 7), inverse)
+                : kw_rescale(a, kw_fixed_shifted(inverse, kw_like(a, 7)));
         y = kw_tfl_stored(n->result[0], y, KW_TFL_NONE);
     } else {
         y = kw_div(a, kw_max(kw_unary(KW_X_SQRT, total), kw_like(a, 1e-6)));

@@ -1,5 +1,6 @@
 /* Reductions, running sums and ranking. */
 #include "import/common/select.h"
+#include "import/common/sequence.h"
 #include "import/tflite/quantized.h"
 
 #include <math.h>
@@ -31,8 +32,7 @@ static kw_value *centred_input(kw_tfl_node *n)
 static kw_value *quantized_sum(kw_tfl_node *n, unsigned axes, bool is_mean)
 {
     kw_value *sum = kw_graph_reduce(n->graph, KW_X_ADD, centred_input(n), axes);
-    kw_tfl_factor factor =
-        kw_fixed_factor(n->pool, (double)n->operand[0]->scale / n->result[0]->scale);
+    kw_factor factor = kw_fixed_factor(n->pool, (double)n->operand[0]->scale / n->result[0]->scale);
     if (is_mean) {
         kw_expr count = kw_cast(KW_I32, kw_maxi(reduced_count(n, axes), 1));
         kw_expr shift = kw_min(kw_sub(kw_like(count, 31), kw_unary(KW_X_CLZ, count)),
@@ -41,7 +41,7 @@ static kw_value *quantized_sum(kw_tfl_node *n, unsigned axes, bool is_mean)
         factor.multiplier = kw_cast(KW_I32, kw_div(scaled, kw_cast(KW_I64, count)));
         factor = kw_fixed_shifted(factor, kw_neg(shift));
     }
-    kw_expr y = kw_tfl_rescale(kw_arg(n->pool, KW_I32, 0), factor);
+    kw_expr y = kw_rescale(kw_arg(n->pool, KW_I32, 0), factor);
     return kw_graph_map(n->graph, &sum, 1, kw_tfl_stored(n->result[0], y, KW_TFL_NONE));
 }
 
@@ -50,7 +50,7 @@ static kw_value *quantized_product(kw_tfl_node *n, unsigned axes)
 {
     kw_value *x = kw_tfl_need(n, centred_input(n));
     double count = (double)kw_tfl_fixed(n, reduced_count(n, axes), "number of factors");
-    kw_tfl_factor factor =
+    kw_factor factor =
         kw_fixed_factor(n->pool, n->operand[0]->scale / pow(n->result[0]->scale, 1 / count));
     kw_shape shape = x->type.shape;
     for (int d = 0; d < shape.rank; d++)
@@ -107,19 +107,9 @@ static void arg_extreme(kw_tfl_node *n)
 
 static void cumulative_sum(kw_tfl_node *n)
 {
-    kw_graph *graph = n->graph;
-    kw_value *x = n->in[0];
-    int axis = kw_tfl_axis_input(n, 1, kw_rank(x));
-    unsigned reversed = kw_tfl_byte(n, 1) ? 1U << axis : 0;
-    kw_value *y = kw_graph_scan(graph, kw_graph_reverse(graph, x, reversed), axis,
-                                kw_add(kw_value_arg(x, 0), kw_value_arg(x, 1)));
-    kw_expr before[KW_MAX_RANK], after[KW_MAX_RANK];
-    for (int d = 0; d < kw_rank(x); d++) {
-        before[d] = kw_index(n->pool, d == axis && kw_tfl_byte(n, 0));
-        after[d] = kw_neg(before[d]);
-    }
-    n->out[0] = kw_graph_reverse(
-        graph, kw_graph_pad(graph, y, before, after, KW_PAD_CONSTANT, NULL), reversed);
+    int axis = kw_tfl_axis_input(n, 1, kw_rank(n->in[0]));
+    n->out[0] =
+        kw_cumulate(n->graph, KW_X_ADD, n->in[0], axis, kw_tfl_byte(n, 0), kw_tfl_byte(n, 1));
 }
 
 static void top_k(kw_tfl_node *n)

@@ -26,8 +26,8 @@ static kw_value *gaps(kw_tfl_node *n)
 
 typedef struct exponentials {
     kw_value *gaps, *values, *sum;
-    kw_tfl_factor factor; /* from a gap to the exponential's argument */
-    int64_t reach;        /* the widest gap that counts */
+    kw_factor factor; /* from a gap to the exponential's argument */
+    int64_t reach;    /* the widest gap that counts */
 } exponentials;
 
 static exponentials exponentials_of_bytes(kw_tfl_node *n, float beta)
@@ -37,7 +37,7 @@ static exponentials exponentials_of_bytes(kw_tfl_node *n, float beta)
         kw_fixed_factor(n->pool, ldexp((double)beta * n->operand[0]->scale, 31 - ARGUMENT_BITS));
     e.reach = ((INT64_C(1) << ARGUMENT_BITS) - 1) << (31 - ARGUMENT_BITS) >> e.factor.left->value.i;
     kw_expr gap = kw_arg(n->pool, KW_I32, 0);
-    kw_expr value = kw_fixed_exp(kw_tfl_rescale(kw_neg(gap), e.factor), ARGUMENT_BITS, 32);
+    kw_expr value = kw_fixed_exp(kw_rescale(kw_neg(gap), e.factor), ARGUMENT_BITS, 32);
     kw_value *table = kw_tfl_table(n, 256, kw_select(kw_lei(gap, e.reach), value, kw_like(gap, 0)));
     e.values = kw_tfl_look_up(n, table, e.gaps, kw_cast(KW_U8, gap));
     kw_value *terms = kw_graph_map(n->graph, &e.values, 1, kw_fixed_shift_right(gap, SUM_BITS));
@@ -53,12 +53,12 @@ static void softmax_of_bytes(kw_tfl_node *n, float beta)
     KW_TFL_CHECK(n, kw_tfl_is_quantized(n->result[0]), "tensor '%s' must have 8 or 16 bits",
                  n->result[0]->name);
     kw_expr first = kw_arg(n->pool, KW_I32, 0);
-    kw_tfl_factor inverse = kw_fixed_shifted(kw_fixed_reciprocal(first, SUM_BITS),
-                                             kw_like(first, 8 * kw_dtype_size(type) - 31));
+    kw_factor inverse = kw_fixed_shifted(kw_fixed_reciprocal(first, SUM_BITS),
+                                         kw_like(first, 8 * kw_dtype_size(type) - 31));
     kw_value *multiplier = kw_graph_map(n->graph, &e.sum, 1, inverse.multiplier),
              *shift = kw_graph_map(n->graph, &e.sum, 1, inverse.right);
-    kw_expr y = kw_tfl_rescale(first, (kw_tfl_factor){kw_arg(n->pool, KW_I32, 1), kw_like(first, 0),
-                                                      kw_arg(n->pool, KW_I32, 2)});
+    kw_expr y = kw_rescale(first, (kw_factor){kw_arg(n->pool, KW_I32, 1), kw_like(first, 0),
+                                              kw_arg(n->pool, KW_I32, 2)});
     n->out[0] =
         kw_graph_map(n->graph, KW_OPERANDS(e.values, multiplier, shift),
                      kw_cast(type, kw_tfl_saturate(kw_addi(y, kw_dtype_lowest(type).i), type)));
@@ -119,7 +119,7 @@ static void log_softmax(kw_tfl_node *n)
     double inverse =
         ldexp(1, 31 - (int)e.factor.left->value.i) / (double)e.factor.multiplier->value.i;
     kw_expr floor = kw_maxi(kw_tfl_scaled(kw_addi(total, INT32_MIN), inverse), -e.reach - 1);
-    kw_expr y = kw_fixed_shift_right(kw_sub(kw_tfl_rescale(kw_neg(first), e.factor), total),
+    kw_expr y = kw_fixed_shift_right(kw_sub(kw_rescale(kw_neg(first), e.factor), total),
                                      31 - ARGUMENT_BITS - 4);
     y = kw_select(kw_lt(floor, kw_neg(first)), y, kw_like(y, -255));
     n->out[0] =

@@ -1,6 +1,6 @@
 /* What the recurrent operators share. */
-#ifndef KW_IMPORT_TFLITE_OPS_RECURRENT_H
-#define KW_IMPORT_TFLITE_OPS_RECURRENT_H
+#ifndef KW_IMPORT_TFLITE_RECURRENCE_H
+#define KW_IMPORT_TFLITE_RECURRENCE_H
 
 #include "import/tflite/product.h"
 
