@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,124 @@ import numpy as np
 from model import Array, Model, Tensor
 
 INF, NAN = np.inf, np.nan
+SAME, VALID = 0, 1
+UNIT: dict[str, Any] = {"strideW": 1, "strideH": 1}
 
 
-def add_cases(m: Model, is_constant: bool) -> list[Array]:
-    expected: list[Array] = []
+@dataclass
+class Cases:
+    """Operands are all constants, or all inputs."""
 
-    def data(values: Any, dtype: str = "float32", scales: Any = None) -> Tensor:
-        return (m.constant if is_constant else m.given)(np.array(values, dtype), scales)
+    m: Model
+    is_constant: bool
+    expected: list[Array]
 
-    def check(values: Any, name: str, inputs: list[Any], *more: Any, **fields: Any) -> None:
-        expected.append(np.array(values, m.add(name, inputs, *more, **fields).dtype))
+    def data(self, values: Any, dtype: str = "float32", scales: Any = None) -> Tensor:
+        add = self.m.constant if self.is_constant else self.m.given
+        return add(np.array(values, dtype), scales)
 
-    unit: dict[str, Any] = {"strideW": 1, "strideH": 1}
+    def check(self, values: Any, name: str, inputs: list[Any], *more: Any, **fields: Any) -> None:
+        self.expected.append(np.array(values, self.m.add(name, inputs, *more, **fields).dtype))
+
+    def argsort(self, keys: Tensor, count: int) -> Tensor:
+        """Stable and rising. TOPK_V2 falls, so its input and its positions are reversed."""
+        m = self.m
+        positions, backward = m.tensor("int32"), m.add("REVERSE_V2", [keys, [0]], inner=True)
+        m.add("TOPK_V2", [backward, count], [m.like(keys), positions], inner=True)
+        last = m.constant(np.array(count - 1, np.int32))
+        return m.add("SUB", [last, m.add("REVERSE_V2", [positions, [0]], inner=True)], inner=True)
+
+
+def windows(cases: Cases) -> None:
+    m, data, check = cases.m, cases.data, cases.check
+
+    def row(*values: float) -> Array:
+        return np.reshape(values, (1, 1, -1, 1))
+
+    def pool(values: Array, name: str, x: Tensor, size: int, stride: int, padding: int) -> None:
+        window = {"filterWidth": size, "strideW": stride, "filterHeight": 1, "strideH": 1}
+        check(values, name, [x], None, "Pool2D", padding=padding, **window)
+
+    # SAME padding rounds the number of steps up, as ceil mode does.
+    pool(row(1, 3), "MAX_POOL_2D", data(row(1, 2, 3, 4)), 1, 2, SAME)
+
+    # There is no adaptive pool, but these windows are those of one to 3 elements.
+    pool(row(1.5, 3, 4.5), "AVERAGE_POOL_2D", data(row(1, 2, 3, 4, 5)), 3, 2, SAME)
+    margins = [[0, 0], [0, 0], [1, 1], [0, 0]]
+    mirrored = m.add("MIRROR_PAD", [data(row(1, 2)), margins], None, "MirrorPad", True, mode=1)
+    pool(row(1, 1.5, 2), "AVERAGE_POOL_2D", mirrored, 2, 1, VALID)
+
+    check(row(*np.arange(14) // 2), "RESIZE_NEAREST_NEIGHBOR", [data(row(*range(7))), [1, 14]])
+
+    # The gradients of a grouped convolution's input, weights and bias.
+    gradient = np.array([[1, 0], [0, 1], [1, 1], [2, 0]])
+    image, x = data(gradient.T[None, None]), data([[[[1, 3], [2, 4]]]])
+    operands = [image, data(np.reshape([1, 2, 3, 4], (2, 1, 1, 2))), None]
+    check([[[[1, 11], [2, 3]]]], "CONV_2D", operands, None, "Conv2D", **UNIT)
+    operands = [x, data(gradient[:, None, :, None]), None]
+    check([[[[1, 2, 7, 6]]]], "CONV_2D", operands, None, "Conv2D", padding=VALID, **UNIT)
+    check([1, 1, 2, 2], "SUM", [image, [0, 1, 2]])
+
+
+def positions(cases: Cases) -> None:
+    m, data, check = cases.m, cases.data, cases.check
+
+    ones = m.add(
+        "SCATTER_ND",
+        [np.arange(10)[:, None], data(np.ones(10)), [10]],
+        m.tensor("float32"),
+        inner=True,
+    )
+    check(np.arange(1, 11), "ADD", [data(np.arange(10)), ones])
+
+    # GATHER refuses a negative index, so converters wrap it.
+    indices = m.add("FLOOR_MOD", [data([[-1, 0], [-3, -2]], "int32"), 3], inner=True)
+    operands = [data([[1, 2, 3], [4, 5, 6]]), indices]
+    check([[3, 1], [4, 5]], "GATHER", operands, None, "Gather", axis=1, batchDims=1)
+
+    order = cases.argsort(data([-NAN, 1, -INF, NAN, 0.0, -0.0]), 6)
+    check([2, 4, 5, 1, 0, 3], "RESHAPE", [order, [6]])
+
+    def multiples(step: int) -> Tensor:
+        counting = m.add("RANGE", [0, 5000, 1], m.tensor("int32"), inner=True)
+        products = m.add("MUL", [counting, data(step, "int32")], inner=True)
+        return m.add("FLOOR_MOD", [products, 5000], inner=True)
+
+    # 7 and 2143 are inverses modulo 5000.
+    order = cases.argsort(m.add("CAST", [multiples(7)], m.tensor("float32"), inner=True), 5000)
+    agrees = m.add("EQUAL", [order, multiples(2143)], m.tensor("bool"), inner=True)
+    check(True, "REDUCE_ALL", [agrees, 0])
+
+
+def sums_over_rows(cases: Cases) -> None:
+    m, data, check = cases.m, cases.data, cases.check
+
+    # Attention as it is converted: a row that sees no key has its weights replaced by zeros.
+    zeros, mask = data([[0], [0]]), data([[0, 0], [-INF, -INF]])
+    scores = m.add("BATCH_MATMUL", [zeros, zeros], None, "BatchMatMul", True, adjY=True)
+    scores = m.add("ADD", [scores, mask], inner=True)
+    plain = m.add("SOFTMAX", [scores], None, "Softmax", True, beta=1.0)
+    check([[0.5, 0.5], [NAN, NAN]], "RESHAPE", [plain, [2, 2]])
+    is_number = m.add("EQUAL", [plain, plain], m.tensor("bool"), inner=True)
+    weights = m.add("SELECT_V2", [is_number, plain, data(0)], m.like(plain), inner=True)
+    check([[3], [0]], "BATCH_MATMUL", [weights, data([[2], [4]])])
+
+    pairs = np.array([[1, 3], [2, 2], [0, 5], [7, 1]])
+    x = m.add("TILE", [data(pairs), [1, 500]], inner=True)
+    sums = m.add("SUM", [x, 1], None, "Reducer", True, keepDims=True)
+    shares = m.add("MUL", [m.add("DIV", [x, sums], inner=True), data(500)], inner=True)
+    folded = m.add("RESHAPE", [shares, [4, 500, 2]], inner=True)
+    for name in ("REDUCE_MIN", "REDUCE_MAX"):
+        check(pairs / pairs.sum(1, keepdims=True), name, [folded, 1])
+
+
+def small_cases(cases: Cases) -> None:
+    m, data, check = cases.m, cases.data, cases.check
+
+    five = data(5, "int32")
+    same = m.add("EQUAL", [five, data(5, "int32")], m.tensor("bool"), inner=True)
+    check(1, "CAST", [m.add("CAST", [same], m.tensor("int8"), inner=True)], m.tensor("int32"))
+
     image = data(np.reshape([-1, -2, -3, -4], (1, 2, 2, 1)))
     padded = m.add("PAD", [image, [[0, 0], [1, 1], [1, 1], [0, 0]]], inner=True)
     halving = dict.fromkeys(("strideW", "strideH", "filterWidth", "filterHeight"), 2)
@@ -31,7 +138,7 @@ def add_cases(m: Model, is_constant: bool) -> list[Array]:
     check([3, 2, 6], "MUL", [a, m.add("REVERSE_V2", [falling, [0]], inner=True)], None, "Mul")
 
     operands = [data([[[[1, 10]]]]), data([[[[1, 2, 3, 4]]]]), None]
-    check([[[[1, 2, 30, 40]]]], "DEPTHWISE_CONV_2D", operands, None, "DepthwiseConv2D", **unit)
+    check([[[[1, 2, 30, 40]]]], "DEPTHWISE_CONV_2D", operands, None, "DepthwiseConv2D", **UNIT)
 
     for row, position in (([1, NAN, 5, NAN], 1), ([NAN, NAN], 0), ([3, 7, 7], 1)):
         check(position, "ARG_MAX", [data(row), 0], m.tensor("int32"))
@@ -51,7 +158,7 @@ def add_cases(m: Model, is_constant: bool) -> list[Array]:
         data([[[[12], [14]]]], "int8", (1, 10)),
         data(np.ones((1, 1, 3, 1)), "int8", (1, 0)),
     ]
-    check([[[[6], [6]]]], "CONV_2D", operands, m.tensor("int8", (), (1, 0)), "Conv2D", **unit)
+    check([[[[6], [6]]]], "CONV_2D", operands, m.tensor("int8", (), (1, 0)), "Conv2D", **UNIT)
 
     quotient = m.add("DIV", [data([0, 1]), data([0, 0])], inner=True)
     check([True, False], "NOT_EQUAL", [quotient, quotient], m.tensor("bool"))
@@ -73,12 +180,14 @@ def add_cases(m: Model, is_constant: bool) -> list[Array]:
     flat = m.add("TILE", [data([[5]], "int8", (1, 0)), [1, 600]], inner=True)
     zeros = m.add("SOFTMAX", [flat], m.tensor("int8", (), (2**-8, -128)), "Softmax", True, beta=1.0)
     check([-128], "REDUCE_MAX", [zeros, 1])
-    return expected
 
 
 def write(folder: Path) -> None:
     m = Model(0)
-    expected = add_cases(m, is_constant=True) + add_cases(m, is_constant=False)
+    expected: list[Array] = []
+    for is_constant in (True, False):
+        for group in (small_cases, windows, positions, sums_over_rows):
+            group(Cases(m, is_constant, expected))
     square = np.array([[1, 2], [3, 4]], np.float32)
     for rows in ([[10, 20]], [[10, 20], [30, 40]]):
         x = m.given(np.array(rows, np.float32))

@@ -27,16 +27,20 @@ def sign(m: Model, key: str, inputs: dict[str, Tensor], outputs: dict[str, Tenso
 
 
 def container() -> bytes:
-    """Two signatures, the second with its weights after the FlatBuffer."""
+    """Three signatures, the second with its weights after the FlatBuffer."""
     m = Model(0)
     a, b = m.parameter("float32", [1]), m.parameter("float32", [1])
     m.entry(a).shapeSignature = [-1]
     sign(m, "subtract", {"less": b, "more": a}, {"difference": m.add("SUB", [a, b])})
     m.begin_subgraph()
-    weights, x = np.array([10, 20], np.float32), m.parameter("float32", [2])
+    weights, x = np.array([10, 20], np.float32), m.parameter("float32", [1, 2])
     sign(m, "scale", {"x": x}, {"scaled": m.add("MUL", [x, m.constant(weights)])})
     buffer = m.proto.buffers[-1]
-    buffer.data, buffer.offset, buffer.size = None, 1024, weights.nbytes
+    buffer.data, buffer.offset, buffer.size = None, 2048, weights.nbytes
+    m.begin_subgraph()
+    square, x = np.array([[1, 2], [3, 4]], np.float32), m.parameter("float32", [1, 2])
+    m.entry(x).shapeSignature = [-1, 2]
+    sign(m, "broadcast", {"x": x}, {"sum": m.add("ADD", [m.constant(square), x])})
     return m.content().ljust(buffer.offset, b"\0") + weights.tobytes()
 
 
@@ -81,6 +85,15 @@ def faults() -> bytes:
     )
     sign(m, "recursion", {}, {})
     m.begin_subgraph()
+    m.add("QUANTIZE", [m.parameter("float32", [2])], m.tensor("int4", [2], (1, 0)))
+    sign(m, "int4 result", {}, {})
+    body = m.begin_subgraph()
+    m.add("LOGICAL_AND", [m.parameter("bool", [1]), m.variable("bool", [1])])
+    m.begin_subgraph()
+    x = m.parameter("bool", [1])
+    m.add("WHILE", [x], None, "While", condSubgraphIndex=body, bodySubgraphIndex=body)
+    sign(m, "variable in a loop", {}, {})
+    m.begin_subgraph()
     x = m.add("LSH_PROJECTION", [m.parameter("float32", [2])])
     m.add("CUSTOM", [m.add("NEG", [x])])
     m.proto.operatorCodes[-1].customCode = "Mystery"
@@ -93,8 +106,47 @@ def faults() -> bytes:
     return m.content()
 
 
+def nesting() -> bytes:
+    """Branches and loops, 32 and 33 deep, each entered once. The innermost subgraph negates."""
+    m = Model(0)
+
+    def is_positive(x: Tensor) -> Tensor:
+        greatest = m.add("REDUCE_MAX", [x, [0, 1]], inner=True)
+        zero = m.constant(np.zeros((), np.float32))
+        return m.add("GREATER", [greatest, zero], m.tensor("bool"), inner=True)
+
+    m.add("NEG", [m.parameter("float32", [1, 2])])
+    condition = m.begin_subgraph()
+    m.end_subgraph(is_positive(m.parameter("float32", [1, 2])))
+    unchanged = m.begin_subgraph()
+    m.end_subgraph(m.parameter("float32", [1, 2]))
+    for name in ("IF", "WHILE"):
+        inner = 0
+        for depth in range(1, 34):
+            outer, x = m.begin_subgraph(), m.parameter("float32", [1, 2])
+            if name == "IF":
+                inputs = [is_positive(x), x]
+                m.add(
+                    name,
+                    inputs,
+                    m.like(x),
+                    "If",
+                    thenSubgraphIndex=inner,
+                    elseSubgraphIndex=unchanged,
+                )
+            else:
+                m.add(
+                    name, [x], None, "While", condSubgraphIndex=condition, bodySubgraphIndex=inner
+                )
+            if depth >= 32:
+                sign(m, f"{name} {depth}", {}, {})
+            inner = outer
+    return m.content()
+
+
 def write(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     (folder / "container.tflite").write_bytes(container())
     (folder / "faults.tflite").write_bytes(faults())
+    (folder / "nesting.tflite").write_bytes(nesting())

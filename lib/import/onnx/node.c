@@ -60,7 +60,8 @@ void kw_onnx_check_inputs(kw_onnx_node *n, const char *letters)
     for (int i = 0; i < listed || i < n->input_count; i++) {
         int letter = (unsigned char)letters[i < listed ? i : listed - 1];
         if (!n->in[i]) {
-            kw_onnx_check(n, i < listed && islower(letter), "input %d is missing", i);
+            bool is_gap = letters[listed] && i >= listed - 1 && i < n->input_count;
+            kw_onnx_check(n, islower(letter) && !is_gap, "input %d is missing", i);
             continue;
         }
         letter = toupper(letter);

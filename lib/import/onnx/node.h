@@ -39,7 +39,7 @@ typedef struct kw_onnx_node {
 
 /* `inputs` has a letter per input, which is in lower case if the input is optional:
  *     A any   B bool   F float   I integer   N number   X bool or integer   S as the first input
- * A final `*` repeats the last letter. */
+ * A final `*` repeats the last letter, for a list that has no gaps. */
 typedef struct kw_onnx_operator {
     const char *name;
     const char *inputs;

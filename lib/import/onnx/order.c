@@ -1,37 +1,50 @@
 /* The format wants nodes sorted, but tools that edit models often leave them otherwise. */
 #include "import/onnx/scope.h"
 
+typedef KW_VEC(const char *) names;
+
 typedef struct visit {
     Onnx__NodeProto *node;
-    KW_VEC(const char *) reads;
+    names reads;
     int next;
     bool begun;
 } visit;
 
-/* A node reads its inputs, and whatever its subgraphs do. */
-static void list_reads(kw_arena *arena, visit *v, const Onnx__NodeProto *node)
+/* Each name maps to the graph. */
+static kw_map own_names(kw_arena *arena, const Onnx__GraphProto *graph)
 {
-    for (size_t i = 0; i < node->n_input; i++)
-        KW_PUSH(arena, v->reads, node->input[i]);
-    for (size_t a = 0; a < node->n_attribute; a++) {
-        const Onnx__GraphProto *graph = node->attribute[a]->g;
-        for (size_t i = 0; graph && i < graph->n_node; i++)
-            list_reads(arena, v, graph->node[i]);
-        for (size_t i = 0; graph && i < graph->n_output; i++)
-            KW_PUSH(arena, v->reads, kw_onnx_text(graph->output[i]->name));
+    kw_map own = {.arena = arena};
+    for (size_t i = 0; i < graph->n_input; i++)
+        kw_map_put_name(&own, kw_onnx_text(graph->input[i]->name), graph);
+    for (size_t i = 0; i < graph->n_initializer; i++)
+        kw_map_put_name(&own, kw_onnx_text(graph->initializer[i]->name), graph);
+    for (size_t i = 0; i < graph->n_node; i++) {
+        for (size_t k = 0; k < graph->node[i]->n_output; k++)
+            kw_map_put_name(&own, graph->node[i]->output[k], graph);
     }
+    return own;
 }
 
-static bool is_sorted(const kw_map *producers, const visit *visits, size_t count)
+/* A node reads its inputs, and whatever its subgraphs read and do not define. */
+static void list_reads(kw_arena *arena, names *reads, const Onnx__NodeProto *node)
 {
-    for (const visit *v = visits; v < visits + count; v++) {
-        for (size_t i = 0; i < v->node->n_input; i++) {
-            const visit *producer = kw_map_get_name(producers, v->node->input[i]);
-            if (producer && producer > v)
-                return false;
+    for (size_t i = 0; i < node->n_input; i++)
+        KW_PUSH(arena, *reads, node->input[i]);
+    for (size_t a = 0; a < node->n_attribute; a++) {
+        const Onnx__GraphProto *graph = node->attribute[a]->g;
+        if (!graph)
+            continue;
+        names inner = {0};
+        for (size_t i = 0; i < graph->n_node; i++)
+            list_reads(arena, &inner, graph->node[i]);
+        for (size_t i = 0; i < graph->n_output; i++)
+            KW_PUSH(arena, inner, kw_onnx_text(graph->output[i]->name));
+        kw_map own = own_names(arena, graph);
+        KW_EACH (name, inner) {
+            if (!kw_map_get_name(&own, *name))
+                KW_PUSH(arena, *reads, *name);
         }
     }
-    return true;
 }
 
 Onnx__NodeProto **kw_onnx_order_nodes(kw_arena *arena, Onnx__NodeProto *const *nodes, size_t count)
@@ -47,16 +60,13 @@ Onnx__NodeProto **kw_onnx_order_nodes(kw_arena *arena, Onnx__NodeProto *const *n
                 kw_map_put_name(&producers, nodes[i]->output[k], &visits[i]);
         }
     }
-    /* A subgraph's own names may repeat later ones, so a sorted list is left as it is. */
-    bool sorted = is_sorted(&producers, visits, count);
     KW_VEC(visit *) stack = {0};
     for (size_t i = 0; i < count; i++) {
         visit *next = &visits[i];
         do {
             if (next && !next->begun) {
                 next->begun = true;
-                if (!sorted)
-                    list_reads(scratch, next, next->node);
+                list_reads(scratch, &next->reads, next->node);
                 KW_PUSH(scratch, stack, next);
             }
             visit *top = stack.count ? KW_LAST(stack) : NULL;

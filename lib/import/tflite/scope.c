@@ -84,6 +84,12 @@ kw_value *kw_tfl_value_of(kw_tfl_scope *scope, kw_tfl_tensor *tensor)
 {
     if (!tensor || tensor->is_refused)
         return NULL;
+    if (!tensor->value && tensor->is_variable && scope->model->loops) {
+        kw_tfl_tensor_fault(
+            scope->graph, tensor, KW_UNSUPPORTED,
+            "is a variable, which would keep its state between the trips of a loop");
+        return NULL;
+    }
     if (!tensor->value && tensor->is_variable)
         tensor->value =
             kw_graph_fill(scope->graph, &tensor->type.shape,
@@ -196,15 +202,21 @@ static bool import_operator(kw_tfl_scope *scope, int number)
 
 bool kw_tfl_import_operators(kw_tfl_scope *scope)
 {
+    kw_tfl_model *model = scope->model;
+    if (model->is_open[scope->number])
+        return kw_graph_fail(scope->graph, KW_INVALID_MODEL, "a subgraph calls itself");
+    if (model->depth > KW_MAX_REGION_DEPTH)
+        return kw_graph_fail(scope->graph, KW_UNSUPPORTED,
+                             "regions are nested deeper than the limit of %d", KW_MAX_REGION_DEPTH);
     const char *location = scope->graph->root->location;
-    bool ok = scope->model->depth++ <= KW_MAX_REGION_DEPTH ||
-              kw_graph_fail(scope->graph, KW_INVALID_MODEL,
-                            "a subgraph calls itself, or calls nest deeper than the limit of %d",
-                            KW_MAX_REGION_DEPTH);
+    model->is_open[scope->number] = true;
+    model->depth++;
+    bool ok = true;
     for (int i = 0; ok && i < scope->operators.count; i++)
         ok = import_operator(scope, i);
-    scope->model->is_counted[scope->number] = true;
-    scope->model->depth--;
+    model->depth--;
+    model->is_open[scope->number] = false;
+    model->is_counted[scope->number] = true;
     scope->graph->root->location = location;
     return ok;
 }

@@ -9,6 +9,8 @@ typedef struct kw_tfl_model {
     kw_flat_vector codes, subgraphs, buffers;
     kw_map operators; /* rows, by name */
     int depth, steps;
+    int loops;        /* around the subgraph that is being imported */
+    bool *is_open;    /* by subgraph: its import has begun and not ended */
     bool *is_counted; /* by subgraph, since one may be imported several times */
 } kw_tfl_model;
 

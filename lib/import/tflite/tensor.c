@@ -162,7 +162,8 @@ static bool read_value(kw_graph *graph, kw_tfl_tensor *t, kw_flat_table table, k
     int64_t count = kw_static_count(&t->type.shape);
     kw_flat_table sparsity = kw_flat_child(table, TENSOR_SPARSITY);
     if (!stored.size && count && !sparsity.at)
-        return true;
+        return !is_packed || kw_tfl_tensor_fault(graph, t, KW_UNSUPPORTED,
+                                                 "has the type INT4, which only weights may have");
     if (is_packed)
         stored =
             (kw_bytes){kw_unpack_bits(graph->arena, stored.data, 2 * (int64_t)stored.size, 4, true),

@@ -131,6 +131,7 @@ static bool read_model(kw_import *import)
                           .subgraphs = kw_flat_tables(root, MODEL_SUBGRAPHS),
                           .buffers = kw_flat_tables(root, MODEL_BUFFERS),
                           .operators.arena = graph->arena};
+    model.is_open = KW_ARRAY(graph->arena, bool, model.subgraphs.count);
     model.is_counted = KW_ARRAY(graph->arena, bool, model.subgraphs.count);
     int64_t version = kw_flat_int(root, MODEL_VERSION, KW_U32, 0);
     if (version != SCHEMA_VERSION)

@@ -35,6 +35,7 @@ Test(files, bad_nodes_are_named)
         kw_status status;
     } nodes[] = {
         {"Add", "x", "", "missing", KW_INVALID_MODEL},
+        {"Concat", "x - x", "axis=0", "missing", KW_INVALID_MODEL},
         {"Add", "x i", "", "i64", KW_INVALID_SHAPE},
         {"Relu", "nothing", "", "nothing", KW_INVALID_MODEL},
         {"Relu", "y", "", "earlier", KW_INVALID_MODEL},
@@ -165,6 +166,11 @@ Test(files, external_weights)
     kw_model *loaded;
     KW_EXPECT_OK(kw_model_load(path, NULL, &loaded));
     cr_expect_arr_eq(kw_value_data(loaded->graph->outputs.items[0].value), stored + 1024, 8);
+    for (int target = 0; target <= KW_TARGET_REFERENCE; target++) {
+        kw_context *context = open_model(loaded, target);
+        expect_elements(context, "5 7");
+        close_model(context);
+    }
     kw_model_destroy(loaded);
     offset.value = "4100";
     expect_refusal(model_bytes(), folder, KW_INVALID_MODEL, "w.bin truncated");

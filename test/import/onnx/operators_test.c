@@ -19,6 +19,40 @@ Test(operators, windows)
     operand("x", KW_F32, "1 1 4", "1 2 3 4");
     node("MaxPool", "x", "y", "kernel_shape=[1] strides=[2] ceil_mode=1");
     expect_result("1 3");
+
+    /* There is no adaptive pool, but these windows are those of one to 3 elements. */
+    operand("five", KW_F32, "1 1 5", "1 2 3 4 5");
+    operand("two", KW_F32, "1 1 2", "1 2");
+    node("AveragePool", "five", "a", "kernel_shape=[3] strides=[2] pads=[1,1]");
+    node("AveragePool", "two", "b", "kernel_shape=[2] pads=[1,1]");
+    node("Concat", "a b", "y", "axis=2");
+    expect_result("1.5 3 4.5  1 1.5 2");
+
+    /* The gradients of a grouped convolution's input, weights and bias. */
+    operand("x", KW_F32, "1 2 2", "1 2 3 4");
+    operand("w", KW_F32, "4 1 1", "1 2 3 4");
+    operand("gradient", KW_F32, "1 4 2", "1 0 0 1 1 1 2 0");
+    node("ConvTranspose", "gradient w", "of_x", "group=2");
+    node("Transpose", "gradient", "filters", "perm=[1,0,2]");
+    node("Conv", "x filters", "of_w", "group=2");
+    node("Einsum", "gradient", "of_bias", "equation=ncw->nc");
+    node("Flatten", "of_x", "a", "");
+    node("Flatten", "of_w", "b", "");
+    node("Concat", "a b of_bias", "y", "axis=1");
+    expect_result("1 2 11 3  1 2 7 6  1 1 2 2");
+}
+
+Test(operators, updates_and_divided_positions)
+{
+    operand("x", KW_F32, "10", "0 1 2 3 4 5 6 7 8 9");
+    operand("each", KW_I64, "10", "0 1 2 3 4 5 6 7 8 9");
+    operand("ones", KW_F32, "10", "1 1 1 1 1 1 1 1 1 1");
+    operand("seven", KW_F32, "7", "0 1 2 3 4 5 6");
+    constant("twice", KW_F32, "1", "2");
+    node("ScatterElements", "x each ones", "a", "reduction=add");
+    node("Resize", "seven - twice", "b", "");
+    node("Concat", "a b", "y", "axis=0");
+    expect_result("1 2 3 4 5 6 7 8 9 10  0 0 1 1 2 2 3 3 4 4 5 5 6 6");
 }
 
 Test(operators, order_and_indices)
@@ -36,8 +70,13 @@ Test(operators, order_and_indices)
     node("TopK", "x k", "sorted y", "largest=0");
     expect_result("2 4 5 1 0 3");
 
-    operand("x", KW_F32, "3 4", "1 nan 5 nan  nan nan 0 0  3 7 7 0");
-    node("ArgMax", "x", "y", "axis=1");
+    operand("some", KW_F32, "4", "1 nan 5 nan");
+    operand("all", KW_F32, "2", "nan nan");
+    operand("ties", KW_F32, "3", "3 7 7");
+    node("ArgMax", "some", "a", "");
+    node("ArgMax", "all", "b", "");
+    node("ArgMax", "ties", "c", "");
+    node("Concat", "a b c", "y", "axis=0");
     expect_result("1 0 1");
 
     operand("x", KW_F32, "2 3", "1 2 3 4 5 6");
@@ -109,21 +148,19 @@ Test(operators, a_size_that_turns_out_to_be_one_broadcasts)
     output("y");
     kw_bytes content = model_bytes();
     kw_model *loaded;
-    kw_program *program;
-    kw_context *context;
     KW_EXPECT_OK(kw_model_load_memory(content.data, content.size, NULL, NULL, &loaded));
-    KW_EXPECT_OK(kw_compile(loaded, NULL, &program));
-    KW_EXPECT_OK(kw_context_create(program, &context));
     DLTensor b[] = {tensor(KW_F32, "1 2", "10 20"), tensor(KW_F32, "2 2", "10 20 30 40"),
                     tensor(KW_F32, "3 2", "")};
-    for (int i = 0; i < 2; i++) {
-        KW_EXPECT_OK(kw_context_set_input(context, 0, &b[i]));
-        expect_elements(context, i ? "11 22 33 44" : "11 22 13 24");
+    for (int target = 0; target <= KW_TARGET_REFERENCE; target++) {
+        kw_context *context = open_model(loaded, target);
+        for (int i = 0; i < 2; i++) {
+            KW_EXPECT_OK(kw_context_set_input(context, 0, &b[i]));
+            expect_elements(context, i ? "11 22 33 44" : "11 22 13 24");
+        }
+        KW_EXPECT_OK(kw_context_set_input(context, 0, &b[2]));
+        cr_expect_eq(kw_context_run(context), KW_INVALID_SHAPE);
+        close_model(context);
     }
-    KW_EXPECT_OK(kw_context_set_input(context, 0, &b[2]));
-    cr_expect_eq(kw_context_run(context), KW_INVALID_SHAPE);
-    kw_context_destroy(context);
-    kw_program_destroy(program);
     kw_model_destroy(loaded);
 }
 
@@ -169,10 +206,7 @@ Test(operators, small_rows_together)
     operand("masked", KW_F32, "2", "-inf -inf");
     operand("none", KW_F32, "1 0 3", "");
     operand("large", KW_F32, "35", repeated("-1000 -90 0 90 1000", 7));
-    operand("gradient", KW_F32, "1 4 2", "1 0 0 1 1 1 2 0");
-    operand("w", KW_F32, "4 1 1", "1 2 3 4");
     constant("matrix", KW_F32, "3 2", "");
-    constant("flat", KW_I64, "1", "-1");
     node("Equal", "five five", "same", "");
     node("Cast", "same", "narrow", "to=3");
     node("Cast", "narrow", "wide", "to=6");
@@ -181,16 +215,14 @@ Test(operators, small_rows_together)
     node("MatMul", "none matrix", "empty", "");
     node("Shape", "empty", "sizes", "");
     node("Cast", "sizes", "c", "to=1");
-    node("ConvTranspose", "gradient w", "backward", "group=2");
-    node("Reshape", "backward flat", "d", "");
     node("Sigmoid", "large", "e", "");
     node("Tanh", "large", "f", "");
     node("Gelu", "large", "g", "");
     node("Exp", "large", "h", "");
-    node("Concat", "a b c d e f g h", "y", "axis=0");
-    expect_result(kw_format(arena, "1  nan nan  1 0 2  1 2 11 3 %s%s%s%s",
-                            repeated("0 0 0.5 1 1", 7), repeated("-1 -1 0 1 1", 7),
-                            repeated("0 0 0 90 1000", 7), repeated("0 0 1 inf inf", 7)));
+    node("Concat", "a b c e f g h", "y", "axis=0");
+    expect_result(kw_format(arena, "1  nan nan  1 0 2  %s%s%s%s", repeated("0 0 0.5 1 1", 7),
+                            repeated("-1 -1 0 1 1", 7), repeated("0 0 0 90 1000", 7),
+                            repeated("0 0 1 inf inf", 7)));
 }
 
 Test(operators, long_rows)

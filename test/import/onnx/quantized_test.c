@@ -50,6 +50,26 @@ Test(quantized, four_bits_are_refused_where_bytes_would_differ)
     expect_fault(KW_UNSUPPORTED, "'narrow' 4-bit");
 }
 
+Test(quantized, four_bits_that_are_cast_to_bytes_are_bytes)
+{
+    operand("x", KW_F32, "1", "50");
+    constant("scale", KW_F32, "", "1");
+    constant("narrow", KW_U8, "", "1")->data_type = ONNX_INT4;
+    node("Cast", "narrow", "zero", "to=3");
+    node("QuantizeLinear", "x scale zero", "y", "");
+    expect_result("51");
+}
+
+Test(quantized, weights_packed_for_a_gpu_are_refused)
+{
+    input("x", KW_F32, "1 16");
+    input("w", KW_U8, "1 1 8");
+    constant("scale", KW_F32, "1", "1");
+    node("MatMulNBits", "x w scale", "y", "K=16 N=1 block_size=16 weight_prepacked=1")->domain =
+        "com.microsoft";
+    expect_fault(KW_UNSUPPORTED, "'weight_prepacked'");
+}
+
 Test(quantized, rounding_and_saturation)
 {
     operand("x", KW_F32, "7", "1 3 5 -1 -3 1000 -1000");

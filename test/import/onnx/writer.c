@@ -8,6 +8,7 @@ kw_arena *arena;
 Onnx__ModelProto *model;
 Onnx__GraphProto *graph;
 static KW_VEC(DLTensor) operands;
+static kw_program *program; /* of the open model */
 
 static void *create(const ProtobufCMessageDescriptor *descriptor)
 {
@@ -168,6 +169,24 @@ kw_bytes model_bytes(void)
     return (kw_bytes){data, onnx__model_proto__pack(model, data)};
 }
 
+kw_context *open_model(kw_model *loaded, int target)
+{
+    kw_options options = kw_default_options;
+    options.target = target;
+    options.threads = 1;
+    options.max_workgroup_size = 32;
+    kw_context *context;
+    KW_EXPECT_OK(kw_compile(loaded, &options, &program));
+    KW_EXPECT_OK(kw_context_create(program, &context));
+    return context;
+}
+
+void close_model(kw_context *context)
+{
+    kw_context_destroy(context);
+    kw_program_destroy(program);
+}
+
 void expect_elements(kw_context *context, const char *values)
 {
     DLTensor result;
@@ -209,21 +228,14 @@ static void run_everywhere(const char *values, const char *error, int input_coun
     }
     KW_EXPECT_OK(status);
     for (int target = 0; target <= KW_TARGET_REFERENCE; target++) {
-        kw_options options = kw_default_options;
-        options.target = target;
-        options.threads = 1;
-        kw_program *program;
-        kw_context *context;
-        KW_EXPECT_OK(kw_compile(loaded, &options, &program));
-        KW_EXPECT_OK(kw_context_create(program, &context));
+        kw_context *context = open_model(loaded, target);
         for (int i = 0; i < input_count; i++)
             KW_EXPECT_OK(kw_context_set_input(context, i, &operands.items[i]));
         if (error)
             expect_message(kw_context_run(context), error);
         else
             expect_elements(context, values);
-        kw_context_destroy(context);
-        kw_program_destroy(program);
+        close_model(context);
     }
     kw_model_destroy(loaded);
 }

@@ -32,6 +32,10 @@ void attach(Onnx__NodeProto *to, const char *name, Onnx__GraphProto *subgraph);
 void make_function(const char *name, const char *inputs, const char *outputs);
 
 kw_bytes model_bytes(void);
+
+/* One is open at a time. Its workgroups are held below the device's limit. */
+kw_context *open_model(kw_model *loaded, int target);
+void close_model(kw_context *context);
 void expect_elements(kw_context *context, const char *values);
 
 /* Requires these elements of the value "y", on every target, with the operands as inputs and then

@@ -33,7 +33,7 @@ Test(files, the_first_subgraph_has_its_signatures_names)
     cr_expect_str_eq(kw_model_input_name(model, 0), "more");
     cr_expect_str_eq(kw_model_input_name(model, 1), "less");
     cr_expect_str_eq(kw_model_output_name(model, 0), "difference");
-    cr_expect_eq(model->import.functions.count, 2);
+    cr_expect_eq(model->import.functions.count, 3);
     cr_expect_str_eq(kw_symbol_info(model->graph->pool, 0)->name, "more_dim0");
     kw_model_destroy(model);
 }
@@ -41,22 +41,72 @@ Test(files, the_first_subgraph_has_its_signatures_names)
 Test(files, another_signature_reads_weights_after_the_flatbuffer_in_place)
 {
     kw_model *model;
-    kw_program *program;
-    kw_context *context;
     KW_EXPECT_OK(load(FOLDER "files/container.tflite", "scale", &model));
     cr_expect_str_eq(kw_model_output_name(model, 0), "scaled");
     const kw_value *weights = model->graph->outputs.items[0].value->node->inputs.items[1];
-    cr_expect_eq(kw_value_data(weights), (const char *)model->import.content.data + 1024);
-    DLTensor x = {(float[]){3, 4}, {kDLCPU, 0}, 1, {kDLFloat, 32, 1}, (int64_t[]){2}, NULL, 0};
-    KW_EXPECT_OK(kw_compile(model, NULL, &program));
-    KW_EXPECT_OK(kw_context_create(program, &context));
-    KW_EXPECT_OK(kw_context_set_input(context, 0, &x));
-    KW_EXPECT_OK(kw_context_run(context));
-    const float *y = kw_output_data(context, 0);
-    cr_expect(y[0] == 30 && y[1] == 80);
-    kw_context_destroy(context);
-    kw_program_destroy(program);
+    cr_expect_eq(kw_value_data(weights), (const char *)model->import.content.data + 2048);
     kw_model_destroy(model);
+}
+
+/* Calls `check` with a context for each target. */
+static void on_every_target(const char *path, const char *signature, void (*check)(kw_context *))
+{
+    kw_case c = {.options = kw_default_options};
+    KW_EXPECT_OK(load(path, signature, &c.model));
+    kw_arena *arena = kw_arena_create();
+    for (int v = 0; v < KW_TARGET_VARIANTS; v++)
+        check(kw_case_open(&c, arena, kw_variant_at(v)));
+    kw_arena_destroy(arena);
+    kw_model_destroy(c.model);
+}
+
+/* Gives the model's input, which has two columns. */
+static kw_status run_rows(kw_context *context, int64_t rows, float *data)
+{
+    DLTensor x = {data, {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, (int64_t[]){rows, 2}, NULL, 0};
+    KW_EXPECT_OK(kw_context_set_input(context, 0, &x));
+    return kw_context_run(context);
+}
+
+static void check_scaled(kw_context *context)
+{
+    KW_EXPECT_OK(run_rows(context, 1, (float[]){3, 4}));
+    cr_expect_arr_eq(kw_output_data(context, 0), ((float[]){30, 80}), 2 * sizeof(float));
+}
+
+static void check_broadcast(kw_context *context)
+{
+    float x[] = {10, 20, 30, 40, 50, 60}, sums[][4] = {{11, 22, 13, 24}, {11, 22, 33, 44}};
+    for (int rows = 1; rows <= 2; rows++) {
+        KW_EXPECT_OK(run_rows(context, rows, x));
+        cr_expect_arr_eq(kw_output_data(context, 0), sums[rows - 1], sizeof sums[0]);
+    }
+    cr_expect_eq(run_rows(context, 3, x), KW_INVALID_SHAPE);
+}
+
+Test(files, weights_after_the_flatbuffer_and_a_size_that_broadcasts)
+{
+    on_every_target(FOLDER "files/container.tflite", "scale", check_scaled);
+    on_every_target(FOLDER "files/container.tflite", "broadcast", check_broadcast);
+}
+
+static void check_innermost_result(kw_context *context)
+{
+    KW_EXPECT_OK(run_rows(context, 1, (float[]){3, 4}));
+    cr_expect_arr_eq(kw_output_data(context, 0), ((float[]){-3, -4}), 2 * sizeof(float));
+}
+
+Test(files, regions_nest_32_deep)
+{
+    on_every_target(FOLDER "files/nesting.tflite", "IF 32", check_innermost_result);
+    on_every_target(FOLDER "files/nesting.tflite", "WHILE 32", check_innermost_result);
+    static const char *const too_deep[] = {"IF 33", "WHILE 33"};
+    for (int i = 0; i < KW_COUNT(too_deep); i++) {
+        kw_model *model;
+        cr_expect_eq(load(FOLDER "files/nesting.tflite", too_deep[i], &model), KW_UNSUPPORTED);
+        cr_expect(strstr(kw_last_error(), "regions are nested deeper than the limit of 32"), "%s",
+                  kw_last_error());
+    }
 }
 
 Test(files, a_fault_names_its_tensor)
@@ -94,6 +144,12 @@ Test(files, all_that_is_unsupported_is_listed_at_once)
     expect_error("unsupported", KW_UNSUPPORTED, "\n  custom.Mystery: ");
     expect_error("unsupported", KW_UNSUPPORTED, "\n  MULTINOMIAL: ");
     expect_error("unsupported", KW_UNSUPPORTED, "has the type STRING");
+}
+
+Test(files, what_would_give_other_results_is_refused)
+{
+    expect_error("int4 result", KW_UNSUPPORTED, "INT4, which only weights may have");
+    expect_error("variable in a loop", KW_UNSUPPORTED, "state between the trips of a loop");
 }
 
 static kw_bytes content_of(kw_arena *arena, const char *path)

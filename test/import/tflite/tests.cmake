@@ -2,7 +2,8 @@
 set(tflite_cases ${CMAKE_CURRENT_LIST_DIR}/cases)
 kw_add_test(tflite_cpu $<TARGET_FILE:kwc> test --target cpu --threads 1 ${tflite_cases})
 foreach(target reference opencl)
-  kw_add_test(tflite_${target} $<TARGET_FILE:kwc> test --target ${target} ${tflite_cases}/edges)
+  kw_add_test(tflite_${target} $<TARGET_FILE:kwc> test --target ${target} --max-workgroup-size 32
+    ${tflite_cases}/edges)
 endforeach()
 foreach(target reference cpu opencl)
   kw_add_test(tflite_models_${target} ${CMAKE_CURRENT_LIST_DIR}/../onnx/cases.sh $<TARGET_FILE:kwc>

@@ -81,6 +81,15 @@ static bool note_varying(kw_onnx_node *n, const kw_value *before, const kw_value
     return *varying != known;
 }
 
+/* A body may declare the trip's number or the condition as a list of one. */
+static kw_value *as_declared(kw_graph *graph, const Onnx__ValueInfoProto *info, kw_value *scalar)
+{
+    const Onnx__TypeProto *type = info->type;
+    bool is_list = type && type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE &&
+                   type->tensor_type->shape && type->tensor_type->shape->n_dim == 1;
+    return kw_graph_unsqueeze(graph, scalar, is_list);
+}
+
 static void loop(kw_onnx_node *n)
 {
     int carried = (int)kw_max64(n->input_count - 2, 0);
@@ -95,8 +104,9 @@ static void loop(kw_onnx_node *n)
     bool widened;
     do {
         l = kw_loop_begin(n->graph);
-        inputs[0] = l.trip;
-        inputs[1] = kw_graph_scalar(n->graph, kw_bool(n->pool, true));
+        inputs[0] = as_declared(l.body, proto->input[0], l.trip);
+        inputs[1] = as_declared(n->graph, proto->input[1],
+                                kw_graph_scalar(n->graph, kw_bool(n->pool, true)));
         for (int k = 0; k < carried; k++)
             inputs[k + 2] = kw_loop_carry(&l, kw_onnx_need(n, n->in[k + 2]), varying[k]);
         kw_onnx_sync(n);

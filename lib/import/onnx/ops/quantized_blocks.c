@@ -59,6 +59,9 @@ static kw_value *for_each_weight(kw_onnx_node *n, const char *tensor, kw_value *
 static void product(kw_onnx_node *n)
 {
     kw_graph *graph = n->graph;
+    if (kw_onnx_int(n, "weight_prepacked", 0))
+        kw_onnx_fail(n, KW_UNSUPPORTED,
+                     "its weights are packed for a GPU; quantize without 'weight_prepacked'");
     kw_quantization q = kw_onnx_quantization(n, 1, 2, KW_ONNX_NONE);
     kw_onnx_check(n, q.levels.type == KW_U8, "%s: its storage type must be u8", q.tensor);
     int bits = packed_bits(n, q.tensor);
@@ -139,7 +142,7 @@ static void gather(kw_onnx_node *n)
 
 const kw_onnx_operator kw_onnx_quantized_blocks_operators[] = {
     {"com.microsoft.MatMulNBits", "FAAnif", product, 0,
-     "2, 4 or 8 bits; runs in floats at any `accuracy_level`"},
+     "2, 4 or 8 bits, not prepacked; runs in floats at any `accuracy_level`"},
     {"com.microsoft.GatherBlockQuantized", "AIAa", gather, 0, NULL},
     {0},
 };

@@ -39,6 +39,14 @@ static void read_activations(kw_onnx_node *n, int count, kw_onnx_activation *out
     }
 }
 
+/* A sequence of length 0 ends with zeros, not with its initial state, as in ONNX Runtime. */
+static kw_value *zero_if_empty(kw_onnx_node *n, kw_value *state)
+{
+    kw_expr last = kw_value_arg(state, 0), is_empty = kw_eqi(kw_value_arg(n->in[4], 1), 0);
+    return kw_graph_map(n->graph, KW_OPERANDS(state, kw_graph_unsqueeze(n->graph, n->in[4], 2)),
+                        kw_select(is_empty, kw_like(last, 0), last));
+}
+
 /* Gives one direction's Y, Y_h and Y_c, from inputs that have time first. */
 static void run(functions f, int direction, bool reversed, kw_value **out)
 {
@@ -65,6 +73,8 @@ static void run(functions f, int direction, bool reversed, kw_value **out)
         layer.biases[i] = kw_graph_slice_axis(n->graph, own[3], 0, kw_muli(width, i), width);
     kw_recur(n->graph, &layer, n->in[0], out);
     kw_onnx_sync(n);
+    for (int k = 1; k < 3; k++)
+        out[k] = out[k] && n->in[4] ? zero_if_empty(n, out[k]) : out[k];
     for (int k = 0; k < 3; k++)
         out[k] = kw_graph_unsqueeze(n->graph, out[k], 1U << !k);
 }

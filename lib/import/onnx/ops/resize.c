@@ -116,7 +116,11 @@ static kw_value *nearest(const resizing *r, int i, kw_value *x, kw_value *coordi
     kw_expr position = kw_read(coordinates, 1, at + axis);
     mode = r->is_old ? 2 : mode;
     position = mode < 2 ? offset(position, mode ? 0.5 : -0.5) : position;
-    position = kw_unary(mode == 1 || mode == 2 ? KW_X_FLOOR : KW_X_CEIL, position);
+    kw_expr rounds_up = kw_bool(x->pool, mode == 0 || mode == 3);
+    /* Before opset 11 there was no mode, and an axis that shrinks rounded up. */
+    if (r->is_old)
+        rounds_up = kw_lt(r->sizes[i], kw_extent(x, axis));
+    position = kw_select(rounds_up, kw_unary(KW_X_CEIL, position), kw_unary(KW_X_FLOOR, position));
     int64_t factor = whole_factor(r->scales[i]);
     bool repeats =
         factor && (r->transform == ASYMMETRIC ? mode == 2 : r->transform <= PYTORCH && mode < 2);

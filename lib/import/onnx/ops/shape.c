@@ -1,4 +1,5 @@
 /* Operators that make tensors, and that read or change only shapes. */
+#include "import/common/formulas.h"
 #include "import/onnx/node.h"
 
 static void constant(kw_onnx_node *n)
@@ -68,9 +69,12 @@ static void range(kw_onnx_node *n)
     kw_expr start = read[0], span = kw_sub(read[1], start), delta = read[2];
     kw_onnx_check(n, delta != kw_like(delta, 0), "delta is 0");
     kw_graph_assert(n->graph, kw_graph_cast(n->graph, operands[2], KW_BOOL), "delta is 0");
-    kw_expr steps = kw_is_float(wide) ? kw_cast(KW_I64, kw_unary(KW_X_CEIL, kw_div(span, delta)))
-                    : delta->low > 0  ? kw_ceildiv(span, delta)
-                                      : kw_neg(kw_floordiv(kw_neg(span), delta));
+    /* The quotient of two f32 is not rounded to one, as in ONNX's own shape inference. */
+    kw_expr steps = wide == KW_F64 ? kw_unary(KW_X_CEIL, kw_div(span, delta))
+                    : wide == KW_I64 && delta->low > 0
+                        ? kw_ceildiv(span, delta)
+                        : kw_neg(kw_floor_quotient(kw_neg(span), delta));
+    steps = kw_cast(KW_I64, steps);
     kw_expr count = kw_graph_measure(
         n->graph, kw_graph_tabulate(n->graph, operands, 3, &(kw_shape){0}, kw_maxi(steps, 0)), 0, 0,
         KW_MAX_EXTENT);

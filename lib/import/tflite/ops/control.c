@@ -1,4 +1,4 @@
-/* Operators that run subgraphs. */
+/* Operators that run subgraphs. The variant is 1 for a loop. */
 #include "import/tflite/node.h"
 
 /* Imports the subgraph that a field of the options names into `graph`. Returns its `wanted`
@@ -21,7 +21,9 @@ static kw_value **call(kw_tfl_node *n, kw_graph *graph, int field, kw_value *con
                      kw_dtype_name(arguments[i]->type.element));
         tensor->value = arguments[i];
     }
+    scope->model->loops += n->variant;
     kw_tfl_import_operators(scope);
+    scope->model->loops -= n->variant;
     kw_tfl_sync(n);
     kw_value **results = KW_ARRAY(n->arena, kw_value *, wanted);
     for (int i = 0; i < wanted; i++) {
@@ -129,7 +131,8 @@ static void loop(kw_tfl_node *n)
 
 void kw_tfl_survey(kw_tfl_node *n, const kw_tfl_operator *row)
 {
-    if (row->build != branch && row->build != loop && row->build != composite)
+    bool calls = row->build == branch || row->build == loop || row->build == composite;
+    if (!calls || n->scope->model->depth > KW_MAX_REGION_DEPTH)
         return;
     for (int field = row->build == composite; field < 2; field++) {
         kw_tfl_scope *scope =
@@ -145,6 +148,6 @@ void kw_tfl_survey(kw_tfl_node *n, const kw_tfl_operator *row)
 const kw_tfl_operator kw_tfl_control_operators[] = {
     {"IF", "Ba*", branch, 0},
     {"STABLEHLO_COMPOSITE", "a*", composite, 0},
-    {"WHILE", "A*", loop, 0},
+    {"WHILE", "A*", loop, 1},
     {0},
 };

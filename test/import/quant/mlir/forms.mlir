@@ -88,3 +88,13 @@ func.func @scalar() {
   check.expect_eq_const(%0, dense<2.5> : tensor<1xf64>) : tensor<1xf64>
   return
 }
+
+// A ratio of 2^20, at which a shifted level leaves 32 bits.
+func.func @rescaling_saturates() {
+  %x = util.unfoldable_constant dense<[0, 1, -1, 4096, -32768]> : tensor<5xi16>
+  %q = quant.scast %x : tensor<5xi16> to tensor<5x!quant.uniform<i16:f32, 1024.0>>
+  %r = "tfl.quantize"(%q) : (tensor<5x!quant.uniform<i16:f32, 1024.0>>) -> tensor<5x!quant.uniform<i16:f32, 0.0009765625:-32768>>
+  %0 = quant.scast %r : tensor<5x!quant.uniform<i16:f32, 0.0009765625:-32768>> to tensor<5xi16>
+  check.expect_eq_const(%0, dense<[-32768, 32767, -32768, 32767, -32768]> : tensor<5xi16>) : tensor<5xi16>
+  return
+}

@@ -1,0 +1,64 @@
+/* What the specification leaves open or says in passing, with ONNX Runtime's results. */
+#include "writer.h"
+
+TestSuite(conventions, .init = begin_model, .fini = end_model);
+
+Test(conventions, an_old_resize_rounds_up_where_it_shrinks)
+{
+    model->opset_import[0]->version = 10;
+    operand("x", KW_F32, "2 4", "1 2 3 4 5 6 7 8");
+    operand("scales", KW_F32, "2", "1.5 0.6");
+    node("Resize", "x scales", "y", "");
+    expect_result("1 3 1 3 5 7");
+}
+
+Test(conventions, a_range_counts_by_the_exact_quotient)
+{
+    operand("start", KW_F32, "", "0");
+    operand("limit", KW_F32, "", "0.3");
+    operand("delta", KW_F32, "", "0.1");
+    node("Range", "start limit delta", "y", "");
+    expect_result("0 0.1 0.2 0.3");
+}
+
+Test(conventions, an_empty_sequence_ends_with_zeros)
+{
+    operand("lengths", KW_I32, "2", "0 1");
+    constant("x", KW_F32, "1 2 1", "1 1");
+    constant("w", KW_F32, "1 1 1", "1");
+    constant("h", KW_F32, "1 2 1", "-1 9");
+    node("RNN", "x w w - lengths h", "steps y", "");
+    expect_result("0 1");
+}
+
+Test(conventions, the_number_of_a_trip_has_its_declared_rank)
+{
+    Onnx__GraphProto *body = new_graph();
+    input("trip", KW_I64, "1");
+    input("goes_on", KW_BOOL, "1");
+    output("goes_on");
+    output("trip");
+    graph = model->graph;
+    operand("trips", KW_I64, "", "2");
+    attach(node("Loop", "trips", "numbers", ""), "body", body);
+    node("Shape", "numbers", "y", "");
+    expect_result("2 1");
+}
+
+Test(conventions, a_subgraph_may_read_a_later_node_and_reuse_its_name)
+{
+    Onnx__GraphProto *then = new_graph();
+    node("Neg", "late", "y", "");
+    output("y");
+    Onnx__GraphProto *otherwise = new_graph();
+    output("late");
+    graph = model->graph;
+    operand("c", KW_BOOL, "", "1");
+    operand("x", KW_F32, "1", "-3");
+    Onnx__NodeProto *branch = node("If", "c", "chosen", "");
+    attach(branch, "then_branch", then);
+    attach(branch, "else_branch", otherwise);
+    node("Abs", "x", "late", "");
+    node("Add", "chosen chosen", "y", "");
+    expect_result("-6");
+}
