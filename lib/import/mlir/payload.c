@@ -3,7 +3,7 @@
 
 void kw_mlir_begin_payload(kw_mlir_importer *m, kw_mlir_payload *payload)
 {
-    *payload = (kw_mlir_payload){0};
+    *payload = (kw_mlir_payload){.is_reached = kw_bool(m->pool, true)};
     m->state->payload = payload;
 }
 
@@ -99,4 +99,28 @@ const kw_node *kw_mlir_add_stages(kw_mlir_importer *m, const kw_stages *stages,
                                            result_count, stages->items, stages->count);
     kw_mlir_check(m);
     return node;
+}
+
+/* The test is a node of its own, over just the loops that the condition reads. */
+void kw_mlir_assert_everywhere(kw_mlir_importer *m, kw_expr holds, const char *message)
+{
+    if (holds->type != KW_BOOL)
+        kw_mlir_invalid(m, "its condition must be an i1");
+    holds = kw_or(kw_not(m->state->payload->is_reached), holds);
+    if (holds->contents & (KW_HAS_ACC | KW_HAS_ARG))
+        kw_mlir_refuse(m, "its condition depends on an output's element, or stands in a combiner");
+    kw_walk walk = {.contents = KW_HAS_VAR};
+    kw_walk_add(&walk, holds);
+    kw_expr renamed[KW_MAX_VARS] = {0};
+    kw_shape shape = {0};
+    KW_EACH (node, walk.nodes) {
+        if ((*node)->op != KW_X_VAR || renamed[(*node)->value.i])
+            continue;
+        if (shape.rank == KW_MAX_RANK)
+            kw_mlir_refuse(m, "its condition depends on more than %d loops", KW_MAX_RANK);
+        renamed[(*node)->value.i] = kw_var(shape.rank, (*node)->args[0]);
+        shape.dims[shape.rank++] = (*node)->args[0];
+    }
+    holds = kw_substitute(holds, KW_X_VAR, renamed, KW_MAX_VARS);
+    kw_graph_assert(m->graph, kw_mlir_tabulate(m, &shape, holds), message);
 }

@@ -28,6 +28,7 @@ typedef struct kw_mlir_payload {
     kw_values inputs; /* that it loads, by slot */
     const kw_expr *indices;
     int index_count;
+    kw_expr is_reached; /* where the operation being imported runs */
 } kw_mlir_payload;
 
 /* A comparison or a print, which becomes outputs when the entry function ends. */
@@ -182,6 +183,9 @@ kw_value *kw_mlir_tabulate(kw_mlir_importer *m, const kw_shape *shape, kw_expr b
 const kw_node *kw_mlir_add_stages(kw_mlir_importer *m, const kw_stages *stages,
                                   const kw_type *results, int result_count);
 
+/* Fails a run unless the condition holds at every point that the payload reaches. */
+void kw_mlir_assert_everywhere(kw_mlir_importer *m, kw_expr holds, const char *message);
+
 /* Slices and memrefs (buffers.c). */
 
 typedef struct kw_mlir_slice {
@@ -257,6 +261,9 @@ kw_mlir_slice kw_mlir_one_element(kw_mlir_importer *m, int first, int rank);
 
 /* Binds the result to the first operand, a tensor or a memref, in another shape (memref.c). */
 void kw_mlir_bind_reshaped(kw_mlir_importer *m, const kw_shape *shape);
+
+/* Refuses the current operation if it asks for another rounding than to nearest even (arith.c). */
+void kw_mlir_check_rounding(kw_mlir_importer *m);
 
 /* A number of one element type as one of another, as arith's casts make it (arith.c). */
 kw_expr kw_mlir_convert(kw_mlir_importer *m, kw_expr x, const kw_mlir_type *from,

@@ -39,6 +39,11 @@ static const struct {
      KW_UNSUPPORTED, "other.op: not implemented"},
     {"%0 = \"one.op\"() : () -> f32 %1 = \"next.op\"(%0) : (f32) -> f32", KW_UNSUPPORTED,
      "next.op"},
+    {"%0 = arith.addf %f, %f upward : f32", KW_UNSUPPORTED, "nearest even"},
+    {"%0 = util.global.load @late : f32", KW_UNSUPPORTED, "an initializer sets @late"},
+    {GENERIC("(i, j)", "%z = arith.cmpf one, %x, %y : f32 cf.assert %z, \"equal\" "
+                       "linalg.yield %x : f32"),
+     KW_UNSUPPORTED, "depends on an output's element"},
     {"call @absent() : () -> ()", KW_INVALID_MODEL, "does not define @absent"},
     {"call @f(%t, %m, %f, %i) : (" T ", " M ", f32, index) -> ()", KW_UNSUPPORTED, "recursive"},
     {"%0 = bufferization.to_buffer %t read_only : " T " to " M " memref.copy %m, %0 : " M " to " M,
@@ -50,7 +55,10 @@ Test(mlir, faults_are_located_and_explained)
     kw_arena *arena = kw_arena_create();
     for (int i = 0; i < KW_COUNT(faults); i++) {
         const char *text = kw_format(
-            arena, "func.func @f(%%t: " T ", %%m: " M ", %%f: f32, %%i: index) {\n%s\nreturn\n}",
+            arena, "func.func @f(%%t: " T ", %%m: " M ", %%f: f32, %%i: index) {\n%s\nreturn\n}"
+            "util.global private mutable @late = 0.0 : f32\n"
+            "util.initializer { %%0 = arith.constant 1.0 : f32\n"
+            "util.global.store %%0, @late : f32 util.return }",
             faults[i].line);
         kw_model *model = NULL;
         kw_status status = kw_model_load_memory(text, strlen(text), NULL, NULL, &model);

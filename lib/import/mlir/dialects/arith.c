@@ -111,9 +111,17 @@ static void import_integer(kw_mlir_importer *m, const kw_mlir_op *op)
     kw_mlir_bind_element(m, 0, wrap(m, y, result_type(op)));
 }
 
+void kw_mlir_check_rounding(kw_mlir_importer *m)
+{
+    int64_t rounding = 0;
+    if (kw_mlir_integer(kw_mlir_get(m->op, "roundingmode"), &rounding) && rounding)
+        kw_mlir_refuse(m, "only rounding to the nearest even value is implemented");
+}
+
 static void import_float(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     kw_expr x[2];
+    kw_mlir_check_rounding(m);
     take_operands(m, op, true, x);
     kw_expr y = kw_apply(m->row->code & OPERATION, x);
     if (m->row->code & SKIPS_NAN)
@@ -207,9 +215,7 @@ static void import_select(kw_mlir_importer *m, const kw_mlir_op *op)
 
 static void import_cast(kw_mlir_importer *m, const kw_mlir_op *op)
 {
-    int64_t rounding = 0;
-    if (kw_mlir_integer(kw_mlir_get(op, "roundingmode"), &rounding) && rounding)
-        kw_mlir_refuse(m, "only rounding to the nearest even value is implemented");
+    kw_mlir_check_rounding(m);
     kw_mlir_bind_element(m, 0,
                          kw_mlir_convert(m, kw_mlir_element(m, 0), operand_type(op, 0),
                                          result_type(op), m->row->code & UNSIGNED));

@@ -84,7 +84,11 @@ static void import_comparison(kw_mlir_importer *m, const kw_mlir_op *op)
 static void import_assert(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     const char *message = kw_mlir_word(kw_mlir_get(op, "msg"));
-    kw_graph_assert(m->graph, kw_mlir_operand(m, 0), message ? message : "an assertion fails");
+    message = message ? message : "an assertion fails";
+    if (m->state->payload)
+        kw_mlir_assert_everywhere(m, kw_mlir_scalar(m, op->operands[0]), message);
+    else
+        kw_graph_assert(m->graph, kw_mlir_operand(m, 0), message);
 }
 
 #define COMPARISON(name, operands, flags)                                                          \
@@ -99,6 +103,6 @@ const kw_mlir_operator kw_mlir_check_dialect[] = {
     COMPARISON("check.expect_eq_const", 1, AGAINST_ATTRIBUTE),
     COMPARISON("check.expect_almost_eq", 2, APPROXIMATE),
     COMPARISON("check.expect_almost_eq_const", 1, APPROXIMATE | AGAINST_ATTRIBUTE),
-    {"cf.assert assert", 1, 1, 0, .import = import_assert},
+    {"cf.assert assert", 1, 1, 0, import_assert, .is_scalar = true},
     {"vector.print", 0, 1, 0, .import = import_print},
     {0}};

@@ -96,6 +96,7 @@ static void import_float(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     kw_dtype type = kw_mlir_element(m, 0)->type;
     kw_expr x[3];
+    kw_mlir_check_rounding(m);
     for (int i = 0; i < op->operand_count; i++) {
         x[i] = kw_mlir_element(m, i);
         if (!kw_is_float(type) || (x[i]->type != type && m->row->code != FPOWI))

@@ -20,12 +20,23 @@ typedef struct nest {
     kw_expr *next; /* by output; reads output k's element as accumulator k */
 } nest;
 
-/* A bit per dimension if the results are different dimensions; else every bit. */
-static uint64_t projected_dims(const kw_mlir_map *map)
+/* As in a reduction that keeps its dimensions. */
+static bool stays_at_zero(const kw_mlir_map *map, const kw_value *initial, int d)
+{
+    const kw_mlir_affine *e = map->results[d];
+    return e->kind == KW_MLIR_AFFINE_CONSTANT && !e->value && initial &&
+           kw_is(kw_extent(initial, d), 1);
+}
+
+/* A bit per loop if each of an output's dimensions has one of its own or needs none; else every
+ * bit. */
+static uint64_t projected_dims(const kw_mlir_map *map, const kw_value *initial)
 {
     uint64_t dims = 0;
     for (int d = 0; d < map->result_count; d++) {
         const kw_mlir_affine *e = map->results[d];
+        if (stays_at_zero(map, initial, d))
+            continue;
         if (e->kind != KW_MLIR_AFFINE_DIM || dims & KW_BIT(e->value))
             return UINT64_MAX;
         dims |= KW_BIT(e->value);
@@ -35,16 +46,17 @@ static uint64_t projected_dims(const kw_mlir_map *map)
 
 static void order_loops(nest *n, const kw_mlir_map *output_maps, const kw_expr *extents)
 {
-    uint64_t dims = projected_dims(&output_maps[0]);
+    uint64_t dims = projected_dims(&output_maps[0], n->outputs[0].initial);
     n->is_regular = dims != UINT64_MAX && n->count <= KW_MAX_ACCUMULATORS;
     for (int k = 1; k < n->count; k++)
-        n->is_regular &= projected_dims(&output_maps[k]) == dims;
+        n->is_regular &= projected_dims(&output_maps[k], n->outputs[k].initial) == dims;
     n->domain = kw_stage_create(n->m->pool);
-    n->parallel = n->is_regular ? output_maps[0].result_count : 0;
-    for (int d = 0; d < n->parallel; d++) {
-        int64_t loop = output_maps[0].results[d]->value;
-        n->vars[loop] = kw_stage_add_dim(n->domain, KW_PARALLEL, extents[loop]);
+    for (int d = 0; n->is_regular && d < output_maps[0].result_count; d++) {
+        const kw_mlir_affine *e = output_maps[0].results[d];
+        if (e->kind == KW_MLIR_AFFINE_DIM)
+            n->vars[e->value] = kw_stage_add_dim(n->domain, KW_PARALLEL, extents[e->value]);
     }
+    n->parallel = n->domain->rank;
     for (int loop = 0; loop < output_maps[0].dim_count; loop++) {
         if (!n->vars[loop])
             n->vars[loop] = kw_stage_add_dim(
@@ -96,8 +108,10 @@ static void describe_output(nest *n, output *o, const kw_mlir_map *map, const kw
     o->type = o->initial ? o->initial->type : kw_mlir_result_type(m, m->op, (int)(o - n->outputs));
     if (o->type.shape.rank != map->result_count || !(o->initial || n->is_regular))
         kw_mlir_invalid(m, "a result does not suit its indexing map");
-    for (int d = 0; d < map->result_count && n->is_regular; d++)
-        o->type.shape.dims[d] = extents[map->results[d]->value];
+    for (int d = 0; d < map->result_count && n->is_regular; d++) {
+        if (map->results[d]->kind == KW_MLIR_AFFINE_DIM)
+            o->type.shape.dims[d] = extents[map->results[d]->value];
+    }
     find_subscripts(n, map, &o->type.shape, operand, o->at);
     o->first =
         o->initial ? kw_mlir_load(m, o->initial, o->at) : kw_number(m->pool, o->type.element, 0);
@@ -216,18 +230,21 @@ void kw_mlir_import_nest(kw_mlir_importer *m, const kw_mlir_map *maps, int input
     kw_mlir_loop_extents(m, maps, operands, count, extents);
     nest n = {m, .count = output_count, .outputs = KW_ARRAY(m->arena, output, output_count),
               .next = KW_ARRAY(m->arena, kw_expr, output_count)};
+    for (int k = 0; k < output_count; k++)
+        n.outputs[k].initial = operands[input_count + k];
     order_loops(&n, maps + input_count, extents);
 
     kw_mlir_payload payload;
     kw_mlir_begin_payload(m, &payload);
     payload.indices = n.vars;
     payload.index_count = maps[0].dim_count;
+    for (int loop = 0; loop < payload.index_count; loop++)
+        payload.is_reached = kw_and(payload.is_reached, kw_not(kw_eqi(extents[loop], 0)));
     for (int i = 0; i < input_count; i++)
         elements[i] = find_subscripts(&n, &maps[i], &operands[i]->type.shape, i, at)
                           ? kw_mlir_load(m, operands[i], at)
                           : kw_mlir_load_or(m, operands[i], at, NULL);
     for (int k = 0, i = input_count; k < output_count; k++, i++) {
-        n.outputs[k].initial = operands[i];
         describe_output(&n, &n.outputs[k], &maps[i], extents, i);
         elements[i] = kw_acc(m->pool, n.outputs[k].type.element, k, 1);
     }

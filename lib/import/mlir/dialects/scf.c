@@ -5,6 +5,18 @@ enum {
     MAX_UNROLLED_TRIPS = 256
 };
 
+/* Imports a block of a scalar body that runs only where the condition holds. */
+static const kw_mlir_op *import_where(kw_mlir_importer *m, kw_expr condition,
+                                      const kw_mlir_block *block)
+{
+    kw_mlir_payload *payload = m->state->payload;
+    kw_expr outer = payload->is_reached;
+    payload->is_reached = kw_and(outer, condition);
+    const kw_mlir_op *yield = kw_mlir_import_block(m, block, m->op->result_count);
+    payload->is_reached = outer;
+    return yield;
+}
+
 static void select_results(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     kw_expr condition = kw_mlir_scalar(m, op->operands[0]);
@@ -12,7 +24,7 @@ static void select_results(kw_mlir_importer *m, const kw_mlir_op *op)
     if (condition->type != KW_BOOL)
         kw_mlir_invalid(m, "its condition must be an i1");
     for (int r = 0; r < 2 && (!r || op->result_count || kw_mlir_body(op, r)); r++)
-        yields[r] = kw_mlir_import_block(m, kw_mlir_block_of(m, op, r, 0), op->result_count);
+        yields[r] = import_where(m, r ? kw_not(condition) : condition, kw_mlir_block_of(m, op, r, 0));
     for (int i = 0; i < op->result_count; i++) {
         kw_expr a = kw_mlir_scalar(m, yields[0]->operands[i]);
         kw_expr b = kw_mlir_scalar(m, yields[1]->operands[i]);
@@ -132,12 +144,13 @@ static void unroll(kw_mlir_importer *m, const nest *loops, int first)
         kw_mlir_bind_scalar(m, &loops->block->arguments[0], kw_add(lower, kw_muli(step, trip)));
         for (int k = 0; k < op->result_count; k++)
             kw_mlir_bind_scalar(m, &loops->block->arguments[k + 1], values[k]);
-        const kw_mlir_op *yield = kw_mlir_import_block(m, loops->block, op->result_count);
+        kw_expr is_made = kw_lt(kw_like(trips, (double)trip), trips);
+        const kw_mlir_op *yield = import_where(m, is_made, loops->block);
         for (int k = 0; k < op->result_count; k++) {
             kw_expr next = kw_mlir_scalar(m, yield->operands[k]);
             if (next->type != values[k]->type)
                 kw_mlir_invalid(m, "a carried value changes its type");
-            values[k] = kw_select(kw_lt(kw_like(trips, (double)trip), trips), next, values[k]);
+            values[k] = kw_select(is_made, next, values[k]);
         }
     }
     for (int k = 0; k < op->result_count; k++)

@@ -119,6 +119,11 @@ static const kw_mlir_view *global_buffer(kw_mlir_importer *m, const kw_mlir_type
     if (view)
         return view;
     const char *name = kw_mlir_word(kw_mlir_get(global, "sym_name"));
+    KW_MLIR_EACH_OP(op, kw_mlir_body(m->state->module, 0))
+    {
+        if (kw_mlir_is(op, "util.initializer") && is_stored(op, name))
+            kw_mlir_refuse(m, "an initializer sets @%s; give the global its value instead", name);
+    }
     kw_mlir_importer outermost = *m;
     outermost.graph = m->graph->root;
     if (is_stored(m->state->module, name)) {

@@ -83,5 +83,4 @@ const kw_mlir_syntax kw_mlir_torch_syntax[] = {
     {"torch_c.to_i1", "% attrs result=i1", NULL},
     {"torch_c.to_i64", "% attrs result=i64", NULL},
     {"torch_c.to_f64", "% attrs result=f64", NULL},
-    {"util.global.store", "% , $global attrs : type", NULL},
     {0}};
