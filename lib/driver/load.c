@@ -21,7 +21,7 @@ static const kw_format_reader *find_reader(kw_bytes content)
 
 bool kw_is_mlir(kw_bytes content)
 {
-    return find_reader(content) == &kw_mlir_reader;
+    return kw_mlir_reader.recognises(content);
 }
 
 typedef struct loading {

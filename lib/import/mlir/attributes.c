@@ -74,6 +74,13 @@ static kw_value *number(kw_mlir_importer *m, const kw_mlir_attribute *attribute)
     return kw_graph_scalar(m->graph, kw_const(m->pool, type, kw_scalar_cast(type, given, value)));
 }
 
+kw_value *kw_mlir_uniform_tensor(kw_mlir_importer *m, const kw_shape *shape, kw_expr value)
+{
+    kw_node *fill = kw_graph_add(m->graph, KW_OP_MAP, NULL, 0,
+                                 &(kw_attrs){.type.shape = *shape, .body = value});
+    return kw_mlir_checked(m, fill ? fill->results.items[0] : NULL);
+}
+
 kw_value *kw_mlir_constant(kw_mlir_importer *m, const kw_mlir_attribute *attribute)
 {
     if (!attribute)
@@ -93,10 +100,7 @@ kw_value *kw_mlir_constant(kw_mlir_importer *m, const kw_mlir_attribute *attribu
     if (!kw_mlir_dense_is_splat(attribute) || !kw_static_count(&type.shape))
         return kw_mlir_checked(m, kw_graph_constant(m->graph, type, data));
     kw_expr value = kw_const(m->pool, type.element, kw_scalar_load(type.element, data, 0));
-    /* Not folded into data, so that its readers see that it is uniform. */
-    kw_node *fill = kw_graph_add(m->graph, KW_OP_MAP, NULL, 0,
-                                 &(kw_attrs){.type.shape = type.shape, .body = value});
-    return kw_mlir_checked(m, fill ? fill->results.items[0] : NULL);
+    return kw_mlir_uniform_tensor(m, &type.shape, value);
 }
 
 int64_t kw_mlir_integer_attribute(kw_mlir_importer *m, const char *name)

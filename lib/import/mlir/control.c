@@ -261,9 +261,9 @@ static kw_values while_trip(kw_mlir_importer *m, const void *state, const kw_val
     return test_condition(m, &next);
 }
 
-void kw_mlir_import_while(kw_mlir_importer *m)
+void kw_mlir_import_while(kw_mlir_importer *m, const kw_mlir_op *op)
 {
-    kw_values operands = kw_mlir_handed_over(m, m->op, 0), first = test_condition(m, &operands);
+    kw_values operands = kw_mlir_handed_over(m, op, 0), first = test_condition(m, &operands);
     kw_values initial = {first.items + 1, first.count - 1, first.count - 1};
     kw_values last = kw_mlir_loop(m, first.items[0], &initial, while_trip, NULL);
     for (int i = 0; i < last.count; i++)

@@ -22,9 +22,6 @@ typedef struct kw_mlir_operator {
     bool is_scalar;   /* may stand in a scalar body, such as linalg.generic's */
 } kw_mlir_operator;
 
-/* The dialects' tables. Each ends with a row of zeros, and is listed in importer.c. */
-extern const kw_mlir_operator kw_mlir_tosa_dialect[];
-
 struct kw_mlir_importer {
     kw_import *import;
     kw_graph *graph; /* the one being built, which may be a region */
@@ -94,6 +91,6 @@ void kw_mlir_import_if(kw_mlir_importer *m, kw_value *condition);
 /* The operands are the first values. Region 0 takes the values and yields the condition, followed
  * by what region 1 takes and the operation gives (with nothing after it: the values themselves).
  * Region 1 yields the next values. */
-void kw_mlir_import_while(kw_mlir_importer *m);
+void kw_mlir_import_while(kw_mlir_importer *m, const kw_mlir_op *op);
 
 #endif

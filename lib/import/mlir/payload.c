@@ -82,12 +82,8 @@ kw_value *kw_mlir_tabulate(kw_mlir_importer *m, const kw_shape *shape, kw_expr b
     if (inputs.count == 1 && kw_shape_equal(&inputs.items[0]->type.shape, shape) &&
         body == kw_load_at(m->pool, &inputs.items[0]->type, 0, at))
         return inputs.items[0];
-    if (!(body->contents & ~KW_HAS_SYMBOL) && shape->rank) {
-        /* Not folded into data, so that its readers see that it is uniform. */
-        kw_node *fill = kw_graph_add(m->graph, KW_OP_MAP, NULL, 0,
-                                     &(kw_attrs){.type.shape = *shape, .body = body});
-        return kw_mlir_checked(m, fill ? fill->results.items[0] : NULL);
-    }
+    if (!(body->contents & ~KW_HAS_SYMBOL) && shape->rank)
+        return kw_mlir_uniform_tensor(m, shape, body);
     return kw_mlir_checked(m, kw_graph_tabulate(m->graph, inputs.items, inputs.count, shape, body));
 }
 

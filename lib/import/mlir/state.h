@@ -6,11 +6,13 @@
 
 #include <setjmp.h>
 
+/* The dialects' tables. Each ends with a row of zeros, and is listed in importer.c. */
 extern const kw_mlir_operator kw_mlir_affine_dialect[], kw_mlir_arith_dialect[],
     kw_mlir_check_dialect[], kw_mlir_func_dialect[], kw_mlir_linalg_dialect[],
     kw_mlir_linalg_named_dialect[], kw_mlir_linalg_ext_dialect[], kw_mlir_math_dialect[],
     kw_mlir_memref_dialect[], kw_mlir_scf_dialect[], kw_mlir_tensor_dialect[],
-    kw_mlir_util_dialect[], kw_mlir_quant_dialect[], kw_mlir_torch_dialect[];
+    kw_mlir_util_dialect[], kw_mlir_quant_dialect[], kw_mlir_torch_dialect[],
+    kw_mlir_tosa_dialect[];
 
 typedef struct kw_mlir_frame kw_mlir_frame;
 typedef struct kw_mlir_view kw_mlir_view;
@@ -103,7 +105,7 @@ const kw_mlir_op *kw_mlir_symbol_attribute(kw_mlir_importer *m, const char *name
 bool kw_mlir_is_function(const kw_mlir_op *op);
 bool kw_mlir_is_kernel(const kw_mlir_op *function);
 
-/* Values (values.c). */
+/* Types (attributes.c) and values (values.c). */
 
 static inline bool kw_mlir_is_memref(const kw_mlir_value *value)
 {
@@ -158,6 +160,9 @@ kw_value *kw_mlir_conform(kw_mlir_importer *m, kw_value *x, const kw_type *type)
 /* A list of `count` indices, whose dynamic entries are the operands from `*next` on. */
 void kw_mlir_mixed_list(kw_mlir_importer *m, const char *name, int count, int *next, bool are_sizes,
                         kw_expr *out_indices);
+
+/* As kw_graph_fill, but never folded into data, so that its readers see that it is uniform. */
+kw_value *kw_mlir_uniform_tensor(kw_mlir_importer *m, const kw_shape *shape, kw_expr value);
 
 /* The first result's type, whose dynamic sizes are the operands from `next` on. */
 kw_type kw_mlir_allocated_type(kw_mlir_importer *m, int next);
@@ -249,8 +254,7 @@ void kw_mlir_sink_producers(kw_arena *scratch, kw_graph *graph);
 kw_expr kw_mlir_affine_value(kw_mlir_importer *m, const kw_mlir_map *map, int result,
                              const kw_expr *operands);
 
-/* The results of a map attribute on the operands from `*next` on; their minimum or maximum. */
-kw_exprs kw_mlir_apply_map(kw_mlir_importer *m, const char *name, int *next);
+/* The least or greatest result of a map attribute on the operands from `*next` on. */
 kw_expr kw_mlir_fold_map(kw_mlir_importer *m, const char *name, int *next, kw_scalar_op op);
 
 /* The subscripts of a load or a store, from operand `first` on and through any affine map. */

@@ -31,7 +31,7 @@ kw_expr kw_mlir_affine_value(kw_mlir_importer *m, const kw_mlir_map *map, int re
     return evaluate(m, map, map->results[result], operands, 0);
 }
 
-kw_exprs kw_mlir_apply_map(kw_mlir_importer *m, const char *name, int *next)
+static kw_exprs apply_map(kw_mlir_importer *m, const char *name, int *next)
 {
     const kw_mlir_attribute *attribute = kw_mlir_get(m->op, name);
     if (!attribute || attribute->kind != KW_MLIR_AFFINE_MAP)
@@ -49,7 +49,7 @@ kw_exprs kw_mlir_apply_map(kw_mlir_importer *m, const char *name, int *next)
 
 kw_expr kw_mlir_fold_map(kw_mlir_importer *m, const char *name, int *next, kw_scalar_op op)
 {
-    kw_exprs results = kw_mlir_apply_map(m, name, next);
+    kw_exprs results = apply_map(m, name, next);
     if (!results.count || results.count > KW_MAX_EXPR_DEPTH / 4)
         kw_mlir_invalid(m, "its map has %d results", results.count);
     kw_expr folded = results.items[0];
@@ -60,7 +60,7 @@ kw_expr kw_mlir_fold_map(kw_mlir_importer *m, const char *name, int *next, kw_sc
 
 void kw_mlir_subscripts(kw_mlir_importer *m, int first, int rank, kw_expr *out_at)
 {
-    kw_exprs at = kw_mlir_get(m->op, "map") ? kw_mlir_apply_map(m, "map", &first) : (kw_exprs){0};
+    kw_exprs at = kw_mlir_get(m->op, "map") ? apply_map(m, "map", &first) : (kw_exprs){0};
     while (first < m->op->operand_count)
         KW_PUSH(m->arena, at, kw_mlir_index(m, m->op->operands[first++]));
     if (at.count != rank)

@@ -250,7 +250,7 @@ static void import_constant(kw_mlir_importer *m, const kw_mlir_op *op)
 #define FLOAT(names, code) ROW(names, 2, 1, import_float, code)
 
 const kw_mlir_operator kw_mlir_arith_dialect[] = {
-    ROW("arith.constant index.constant", 0, 1, import_constant, 0),
+    ROW("arith.constant index.constant flow.tensor.constant", 0, 1, import_constant, 0),
     INTEGER("arith.addi index.add", KW_X_ADD),
     INTEGER("arith.subi index.sub", KW_X_SUB),
     INTEGER("arith.muli index.mul", KW_X_MUL),

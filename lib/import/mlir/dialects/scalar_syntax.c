@@ -139,8 +139,7 @@ const kw_mlir_syntax kw_mlir_scalar_syntax[] = {
     {"arith.constant constant std.constant util.unfoldable_constant iree.unfoldable_constant",
      "attrs $value:value", NULL},
     {"arith.* math.* addf subf mulf divf remf negf absf ceilf floorf copysign addi subi muli and "
-     "or "
-     "xor divi_signed divi_unsigned remi_signed remi_unsigned floordivi_signed ceildivi_signed "
+     "or xor divi_signed divi_unsigned remi_signed remi_unsigned floordivi_signed ceildivi_signed "
      "shift_left shift_right_signed shift_right_unsigned exp exp2 log log2 log10 sqrt rsqrt tanh "
      "sin cos atan atan2 powf",
      "%*", like_operand},
@@ -154,8 +153,7 @@ const kw_mlir_syntax kw_mlir_scalar_syntax[] = {
     {"arith.extsi arith.extui arith.trunci arith.extf arith.truncf arith.sitofp arith.uitofp "
      "arith.fptosi arith.fptoui arith.index_cast arith.index_castui arith.bitcast index.casts "
      "index.castu sexti zexti trunci fpext fptrunc sitofp uitofp fptosi fptoui index_cast "
-     "quant.qcast quant.dcast quant.scast quantfork.qcast quantfork.dcast quantfork.scast "
-     "builtin.unrealized_conversion_cast",
+     "quant.qcast quant.dcast quant.scast quantfork.qcast quantfork.dcast quantfork.scast",
      "%", converted},
     {"index.constant", "attrs $value:int result=index", NULL},
     {"index.add index.sub index.mul index.divs index.divu index.rems index.remu index.floordivs "

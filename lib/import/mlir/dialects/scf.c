@@ -42,12 +42,6 @@ static void import_if(kw_mlir_importer *m, const kw_mlir_op *op)
         kw_mlir_import_if(m, kw_mlir_operand(m, 0));
 }
 
-static void import_while(kw_mlir_importer *m, const kw_mlir_op *op)
-{
-    (void)op;
-    kw_mlir_import_while(m);
-}
-
 static void import_region(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     const kw_mlir_op *yield =
@@ -224,7 +218,7 @@ static void import_affine_for(kw_mlir_importer *m, const kw_mlir_op *op)
 
 const kw_mlir_operator kw_mlir_scf_dialect[] = {
     {"scf.if", 1, 1, -1, import_if, .is_scalar = true},
-    {"scf.while", 0, -1, -1, .import = import_while},
+    {"scf.while", 0, -1, -1, .import = kw_mlir_import_while},
     {"scf.for", 3, -1, -1, import_for, false, .is_scalar = true},
     {"scf.parallel", 3, -1, -1, import_for, .code = true},
     {"scf.forall", 0, -1, -1, .import = import_forall},

@@ -1,6 +1,5 @@
-/* The custom syntax of tensor, memref and bufferization, and of their ancestors. */
-#include "import/mlir/dialects/syntax.h"
-#include "support/map.h"
+/* The custom syntax of tensor, memref, bufferization and affine, and of their ancestors. */
+#include "import/mlir/syntax/parser.h"
 
 #define SLICE "$static_offsets:list $static_sizes:list $static_strides:list segments attrs :"
 
@@ -66,92 +65,9 @@ static void parse_assume_alignment(kw_mlir_parser *p)
         kw_mlir_parse_format(p, "result=0");
 }
 
-/* Affine expressions over values, as in `affine.load %m[%i + 1, symbol(%n)]`. Each use of a value
- * becomes an operand, and a dimension of the map. */
-
-typedef struct subscripts {
-    kw_mlir_parser *p;
-    int dim_count, depth;
-} subscripts;
-
-static const kw_mlir_affine *node(subscripts *s, kw_mlir_affine e)
-{
-    return KW_CLONE(kw_mlir_arena(s->p), &e, 1);
-}
-
-static const kw_mlir_affine *negated(subscripts *s, const kw_mlir_affine *e)
-{
-    const kw_mlir_affine *factor = node(s, (kw_mlir_affine){KW_MLIR_AFFINE_CONSTANT, .value = -1});
-    return node(s, (kw_mlir_affine){KW_MLIR_AFFINE_MUL, 0, e, factor});
-}
-
-static const kw_mlir_affine *parse_sum(subscripts *s);
-
-static const kw_mlir_affine *parse_factor(subscripts *s)
-{
-    if (++s->depth > 200)
-        kw_mlir_syntax_error(s->p, "the subscripts are too long");
-    if (kw_mlir_accept(s->p, "-"))
-        return negated(s, parse_factor(s));
-    if (kw_mlir_accept(s->p, "symbol") || kw_mlir_peek(s->p, "(")) {
-        kw_mlir_expect(s->p, "(");
-        const kw_mlir_affine *inner = parse_sum(s);
-        kw_mlir_expect(s->p, ")");
-        return inner;
-    }
-    if (!kw_mlir_peek(s->p, "%"))
-        return node(
-            s, (kw_mlir_affine){KW_MLIR_AFFINE_CONSTANT, .value = kw_mlir_parse_integer(s->p)});
-    kw_mlir_add_operand(s->p, kw_mlir_parse_value(s->p));
-    return node(s, (kw_mlir_affine){KW_MLIR_AFFINE_DIM, .value = s->dim_count++});
-}
-
-static const kw_mlir_affine *parse_term(subscripts *s)
-{
-    for (const kw_mlir_affine *left = parse_factor(s);;) {
-        kw_mlir_affine_kind kind = kw_mlir_accept(s->p, "*")          ? KW_MLIR_AFFINE_MUL
-                                   : kw_mlir_accept(s->p, "floordiv") ? KW_MLIR_AFFINE_FLOORDIV
-                                   : kw_mlir_accept(s->p, "ceildiv")  ? KW_MLIR_AFFINE_CEILDIV
-                                   : kw_mlir_accept(s->p, "mod")      ? KW_MLIR_AFFINE_MOD
-                                                                      : KW_MLIR_AFFINE_ADD;
-        if (kind == KW_MLIR_AFFINE_ADD)
-            return left;
-        left = node(s, (kw_mlir_affine){kind, 0, left, parse_factor(s)});
-    }
-}
-
-static const kw_mlir_affine *parse_sum(subscripts *s)
-{
-    for (const kw_mlir_affine *left = parse_term(s);;) {
-        bool subtracts = kw_mlir_accept(s->p, "-");
-        if (!subtracts && !kw_mlir_accept(s->p, "+"))
-            return left;
-        const kw_mlir_affine *right = parse_term(s);
-        left = node(s, (kw_mlir_affine){KW_MLIR_AFFINE_ADD, 0, left,
-                                        subtracts ? negated(s, right) : right});
-    }
-}
-
-static void add_map(subscripts *s, const char *name, const kw_mlir_affine **results, int count)
-{
-    kw_arena *arena = kw_mlir_arena(s->p);
-    kw_mlir_map map = {s->dim_count, 0, count, KW_CLONE(arena, results, count)};
-    kw_mlir_attribute attribute = {KW_MLIR_AFFINE_MAP, .map = KW_CLONE(arena, &map, 1)};
-    kw_mlir_add_attribute(s->p, name, KW_CLONE(arena, &attribute, 1));
-}
-
 static void parse_subscripts(kw_mlir_parser *p)
 {
-    subscripts s = {.p = p};
-    KW_VEC(const kw_mlir_affine *) results = {0};
-    kw_mlir_expect(p, "[");
-    while (!kw_mlir_accept(p, "]")) {
-        if (results.count)
-            kw_mlir_expect(p, ",");
-        const kw_mlir_affine *result = parse_sum(&s);
-        KW_PUSH(kw_mlir_arena(p), results, result);
-    }
-    add_map(&s, "map", results.items, results.count);
+    kw_mlir_add_attribute(p, "map", kw_mlir_parse_value_map(p));
 }
 
 static void parse_affine_load(kw_mlir_parser *p)
@@ -166,46 +82,20 @@ static void parse_affine_store(kw_mlir_parser *p)
     kw_mlir_parse_format(p, "attrs : type");
 }
 
-static void parse_names(kw_mlir_parser *p, kw_map *positions)
-{
-    kw_mlir_expect(p, "(");
-    for (int64_t d = 0; !kw_mlir_accept(p, ")"); d++) {
-        if (d)
-            kw_mlir_expect(p, ",");
-        kw_mlir_affine dim = {KW_MLIR_AFFINE_DIM, .value = d};
-        kw_map_put_name(positions, kw_mlir_parse_keyword(p), KW_CLONE(positions->arena, &dim, 1));
-    }
-}
-
-/* `(i, j) -> (j, i)`, a map without its usual wrapping. */
 static void parse_transposition(kw_mlir_parser *p)
 {
-    kw_map positions = {.arena = kw_mlir_arena(p)};
-    KW_VEC(const kw_mlir_affine *) results = {0};
-    parse_names(p, &positions);
-    kw_mlir_parse_format(p, "-> (");
-    while (!kw_mlir_accept(p, ")")) {
-        if (results.count)
-            kw_mlir_expect(p, ",");
-        const kw_mlir_affine *dim = kw_map_get_name(&positions, kw_mlir_parse_keyword(p));
-        if (!dim || dim->value >= (int64_t)positions.count)
-            kw_mlir_syntax_error(p, "the map must be a permutation of its dimensions");
-        KW_PUSH(positions.arena, results, dim);
-    }
-    add_map(&(subscripts){p, .dim_count = (int)positions.count}, "permutation", results.items,
-            results.count);
+    kw_mlir_add_attribute(p, "permutation", kw_mlir_parse_map(p));
     kw_mlir_parse_format(p, "attrs : type to result");
 }
 
 static void parse_bound(kw_mlir_parser *p, const char *name)
 {
-    subscripts s = {.p = p};
     kw_mlir_parse_format(p, "[? min ?] [? max ?]");
     if (kw_mlir_peek(p, "#") || kw_mlir_peek(p, "affine_map")) {
         kw_mlir_add_attribute(p, name, kw_mlir_parse_attribute(p));
         kw_mlir_parse_format(p, "( %* ) [? [ %* ] ?]");
     } else {
-        add_map(&s, name, (const kw_mlir_affine *[]){parse_factor(&s)}, 1);
+        kw_mlir_add_attribute(p, name, kw_mlir_parse_value_map(p));
     }
 }
 

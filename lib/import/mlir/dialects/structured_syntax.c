@@ -1,5 +1,5 @@
 /* The custom syntax of linalg, iree_linalg_ext and scf. */
-#include "import/mlir/dialects/syntax.h"
+#include "import/mlir/syntax/parser.h"
 
 /* In 2020 tensors that were accumulated into stood in init(...). */
 #define OPERANDS                                                                                   \
@@ -113,18 +113,6 @@ static void parse_pack(kw_mlir_parser *p)
         kw_mlir_add_operand(p, *value);
 }
 
-void kw_mlir_parse_assignments(kw_mlir_parser *p)
-{
-    kw_mlir_expect(p, "(");
-    while (kw_mlir_peek(p, "%")) {
-        int argument = kw_mlir_parse_argument(p, NULL);
-        kw_mlir_parse_format(p, "= %");
-        kw_mlir_set_argument_type(p, argument, kw_mlir_operand_so_far(p, -1)->type);
-        kw_mlir_accept(p, ",");
-    }
-    kw_mlir_expect(p, ")");
-}
-
 static void parse_for(kw_mlir_parser *p)
 {
     int counter = kw_mlir_parse_argument(p, NULL);
@@ -137,8 +125,7 @@ static void parse_for(kw_mlir_parser *p)
 
 static void parse_while(kw_mlir_parser *p)
 {
-    if (kw_mlir_peek(p, "("))
-        kw_mlir_parse_assignments(p);
+    kw_mlir_parse_assignments(p);
     kw_mlir_parse_format(p, ": signature region do region attrs");
 }
 

@@ -219,6 +219,7 @@ const kw_mlir_operator kw_mlir_tensor_dialect[] = {
     {"tensor.empty linalg.init_tensor", 0, -1, 1, .import = import_empty},
     {"tensor.cast memref.cast memref.memory_space_cast tensor_cast memref_cast", 1, 1, 1,
      .import = import_cast},
+    {"flow.tensor.clone", 1, -1, 1, .import = import_cast},
     {"tensor.rank memref.rank", 1, 1, 1, import_rank, .is_scalar = true},
     {"tensor.dim memref.dim", 2, 2, 1, import_dim, .is_scalar = true},
     {"tensor.extract memref.load affine.load extract_element", 1, -1, 1, import_extract,

@@ -44,11 +44,6 @@ static void import_barrier(kw_mlir_importer *m, const kw_mlir_op *op)
     }
 }
 
-static void import_identity(kw_mlir_importer *m, const kw_mlir_op *op)
-{
-    kw_mlir_pass(m, op->operands[0], kw_mlir_result(op, 0));
-}
-
 /* The last operands are the result's dynamic sizes. */
 static void import_flow_reshape(kw_mlir_importer *m, const kw_mlir_op *op)
 {
@@ -63,11 +58,6 @@ static void import_flow_reshape(kw_mlir_importer *m, const kw_mlir_op *op)
     kw_mlir_bind_result(m, 0,
                         m->row->code ? kw_graph_reshape(m->graph, x, &type.shape)
                                      : kw_mlir_conform(m, x, &type));
-}
-
-static void import_constant(kw_mlir_importer *m, const kw_mlir_op *op)
-{
-    kw_mlir_bind_result(m, 0, kw_mlir_constant(m, kw_mlir_get(op, "value")));
 }
 
 static bool is_stored(const kw_mlir_op *owner, const char *global)
@@ -194,11 +184,9 @@ const kw_mlir_operator kw_mlir_util_dialect[] = {
     {"util.optimization_barrier util.do_not_optimize", 0, -1, -1, .import = import_barrier},
     {"util.global.load", 0, 0, 1, .import = import_global_load},
     {"util.global.store", 1, 1, 0, .import = import_global_store},
-    {"flow.tensor.constant", 0, 0, 1, .import = import_constant},
     {"flow.tensor.dynamic_constant", 0, 0, 1, .import = import_dynamic_constant},
     {"flow.tensor.tie_shape", 1, -1, 1, import_flow_reshape, .code = false},
     {"flow.tensor.reshape", 1, -1, 1, import_flow_reshape, .code = true},
-    {"flow.tensor.clone", 1, -1, 1, .import = import_identity},
     {"bufferization.alloc_tensor flow.tensor.empty", 0, -1, 1, .import = import_alloc_tensor},
     {"bufferization.to_tensor memref.tensor_load", 1, 1, 1, .import = import_to_tensor},
     {"bufferization.to_buffer bufferization.to_memref bufferization.clone memref.buffer_cast "

@@ -11,6 +11,7 @@ typedef struct map_reader {
     kw_mlir_parser *p;
     kw_mlir_span names[MOST_NAMES];
     int name_count, dim_count, terms;
+    bool takes_values; /* each use of one becomes an operand, and a dimension */
 } map_reader;
 
 static const kw_mlir_affine *make(map_reader *r, kw_mlir_affine_kind kind, int64_t value,
@@ -48,7 +49,11 @@ static const kw_mlir_affine *parse_factor(map_reader *r)
         return negate(r, parse_factor(r));
     if (kw_mlir_is_digit(kw_mlir_next(p)))
         return constant(r, kw_mlir_parse_integer(p));
-    if (kw_mlir_peek(p, "(")) {
+    if (r->takes_values && kw_mlir_peek(p, "%")) {
+        kw_mlir_add_operand(p, kw_mlir_parse_value(p));
+        return make(r, KW_MLIR_AFFINE_DIM, r->dim_count++, NULL, NULL);
+    }
+    if (kw_mlir_peek(p, "(") || (r->takes_values && kw_mlir_accept(p, "symbol"))) {
         kw_mlir_open(p, "(");
         const kw_mlir_affine *sum = parse_sum(r);
         kw_mlir_close(p, ")");
@@ -108,6 +113,38 @@ static void parse_names(map_reader *r, const char *opener, const char *closer)
     }
 }
 
+/* The results are the pointers from `base` on, which are popped. */
+static const kw_mlir_attribute *pop_map(const map_reader *r, int base)
+{
+    kw_mlir_parser *p = r->p;
+    kw_mlir_map map;
+    memset(&map, 0, sizeof map);
+    map.dim_count = r->dim_count;
+    map.symbol_count = r->takes_values ? 0 : r->name_count - r->dim_count;
+    map.result_count = p->pointers.count - base;
+    map.results = kw_mlir_share(p, map.result_count ? p->pointers.items + base : NULL,
+                                (size_t)map.result_count * sizeof(void *));
+    p->pointers.count = base;
+    const kw_mlir_map *kept = kw_mlir_share(p, &map, sizeof map);
+    return kw_mlir_make(p, (kw_mlir_attribute){KW_MLIR_AFFINE_MAP, .map = kept});
+}
+
+static void push_result(map_reader *r)
+{
+    r->terms = 0;
+    const void *result = parse_sum(r);
+    KW_PUSH(r->p->scratch, r->p->pointers, result);
+}
+
+static const kw_mlir_attribute *parse_results(map_reader *r, const char *opener, const char *closer)
+{
+    kw_mlir_parser *p = r->p;
+    int base = p->pointers.count;
+    for (kw_mlir_open(p, opener); kw_mlir_more(p, closer, p->pointers.count - base);)
+        push_result(r);
+    return pop_map(r, base);
+}
+
 const kw_mlir_attribute *kw_mlir_parse_map(kw_mlir_parser *p)
 {
     map_reader r = {.p = p};
@@ -116,20 +153,14 @@ const kw_mlir_attribute *kw_mlir_parse_map(kw_mlir_parser *p)
     if (kw_mlir_peek(p, "["))
         parse_names(&r, "[", "]");
     kw_mlir_expect(p, "->");
+    return parse_results(&r, "(", ")");
+}
 
-    kw_mlir_map map;
-    memset(&map, 0, sizeof map);
-    map.dim_count = r.dim_count;
-    map.symbol_count = r.name_count - r.dim_count;
-    int base = p->pointers.count;
-    for (kw_mlir_open(p, "("); kw_mlir_more(p, ")", map.result_count); map.result_count++) {
-        r.terms = 0;
-        const void *result = parse_sum(&r);
-        KW_PUSH(p->scratch, p->pointers, result);
-    }
-    map.results = kw_mlir_share(p, map.result_count ? p->pointers.items + base : NULL,
-                                (size_t)map.result_count * sizeof(void *));
-    p->pointers.count = base;
-    const kw_mlir_map *kept = kw_mlir_share(p, &map, sizeof map);
-    return kw_mlir_make(p, (kw_mlir_attribute){KW_MLIR_AFFINE_MAP, .map = kept});
+const kw_mlir_attribute *kw_mlir_parse_value_map(kw_mlir_parser *p)
+{
+    map_reader r = {.p = p, .takes_values = true};
+    if (kw_mlir_peek(p, "["))
+        return parse_results(&r, "[", "]");
+    push_result(&r);
+    return pop_map(&r, p->pointers.count - 1);
 }

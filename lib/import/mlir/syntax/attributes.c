@@ -211,7 +211,7 @@ static const kw_mlir_attribute *parse_worded(kw_mlir_parser *p)
     if (word.start == word.end)
         kw_mlir_expected(p, "an attribute");
     if (kw_mlir_span_is(word, "dense") || kw_mlir_span_is(word, "dense_resource"))
-        return kw_mlir_parse_dense(p);
+        return kw_mlir_parse_elements(p, NULL);
     if (kw_mlir_accept(p, "array"))
         return parse_array(p);
     if (kw_mlir_accept(p, "unit"))

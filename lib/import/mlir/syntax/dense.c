@@ -235,11 +235,6 @@ static const kw_mlir_attribute *parse_resource(kw_mlir_parser *p, const kw_mlir_
         p, (kw_mlir_attribute){KW_MLIR_DENSE, 0, parse_type(p, implied), .dense = resource});
 }
 
-const kw_mlir_attribute *kw_mlir_parse_dense(kw_mlir_parser *p)
-{
-    return kw_mlir_parse_elements(p, NULL);
-}
-
 const kw_mlir_attribute *kw_mlir_parse_elements(kw_mlir_parser *p, const kw_mlir_type *implied)
 {
     if (kw_mlir_accept(p, "dense_resource"))

@@ -166,6 +166,20 @@ void kw_mlir_set_argument_type(kw_mlir_parser *parser, int argument, const kw_ml
     draft->arguments.items[argument].type = type;
 }
 
+void kw_mlir_parse_assignments(kw_mlir_parser *p)
+{
+    if (!kw_mlir_peek(p, "("))
+        return;
+    kw_mlir_open(p, "(");
+    for (int i = 0; kw_mlir_more(p, ")", i); i++) {
+        int argument = kw_mlir_parse_argument(p, NULL);
+        kw_mlir_expect(p, "=");
+        kw_mlir_value *value = kw_mlir_parse_value(p);
+        kw_mlir_add_operand(p, value);
+        kw_mlir_set_argument_type(p, argument, value->type);
+    }
+}
+
 static kw_mlir_value make_value(kw_mlir_parser *p, const kw_mlir_type *type, int index)
 {
     if (p->file->value_count == INT32_MAX)
@@ -184,7 +198,7 @@ static kw_mlir_block *parse_block(kw_mlir_parser *p)
     kw_mlir_draft *owner = kw_mlir_current(p);
     kw_mlir_block *block = kw_mlir_allocate(p, sizeof *block);
     if (kw_mlir_next(p) == '^') {
-        block->label = parse_label(p);
+        parse_label(p);
         if (kw_mlir_peek(p, "(")) {
             owner->arguments.count = 0;
             for (kw_mlir_open(p, "("); kw_mlir_more(p, ")", owner->arguments.count);)

@@ -42,10 +42,8 @@ typedef struct kw_mlir_syntax {
 } kw_mlir_syntax;
 
 /* The dialects' tables. Each ends with a row of zeros, and is listed in dialects.c. */
-extern const kw_mlir_syntax
-    kw_mlir_builtin_syntax[]; /* module; func and util's func, call, return */
-extern const kw_mlir_syntax kw_mlir_tosa_syntax[], kw_mlir_torch_syntax[];
-extern const kw_mlir_syntax kw_mlir_scalar_syntax[], kw_mlir_shaped_syntax[],
+extern const kw_mlir_syntax kw_mlir_builtin_syntax[], kw_mlir_tosa_syntax[], kw_mlir_torch_syntax[],
+    kw_mlir_scalar_syntax[], kw_mlir_shaped_syntax[],
     kw_mlir_structured_syntax[];
 
 /* Tokens: punctuation, or a whole keyword. Peeking at "%", "@", "#", "^" or "\"" tells what kind
@@ -66,6 +64,9 @@ const kw_mlir_attribute *kw_mlir_parse_attribute(kw_mlir_parser *parser);
 /* dense<...> or dense_resource<...>; its type follows it only if none is `implied`. */
 const kw_mlir_attribute *kw_mlir_parse_elements(kw_mlir_parser *p, const kw_mlir_type *implied);
 kw_mlir_value *kw_mlir_parse_value(kw_mlir_parser *parser);
+const kw_mlir_attribute *kw_mlir_parse_map(kw_mlir_parser *p); /* (d0)[s0] -> (...) */
+/* The map of `[%i + 1, symbol(%n)]`, or of one such expression. Its values become operands. */
+const kw_mlir_attribute *kw_mlir_parse_value_map(kw_mlir_parser *p);
 
 /* These read something and add it to the operation. */
 void kw_mlir_parse_format(kw_mlir_parser *parser, const char *format);
@@ -75,6 +76,9 @@ int kw_mlir_parse_operands(kw_mlir_parser *parser); /* as %*; returns how many *
  * a NULL type, `: type` is read too if it follows; otherwise set the type before the region. */
 int kw_mlir_parse_argument(kw_mlir_parser *parser, const kw_mlir_type *type);
 void kw_mlir_set_argument_type(kw_mlir_parser *parser, int argument, const kw_mlir_type *type);
+
+/* Reads `(%argument = %operand, ...)`, if that follows, for the next region. */
+void kw_mlir_parse_assignments(kw_mlir_parser *p);
 
 /* Reads `{ ... }`, which has at least one block. No implicit terminator is added. */
 void kw_mlir_parse_region(kw_mlir_parser *parser);

@@ -1,4 +1,4 @@
-/* Printing the tree in generic form. */
+/* Printing names and attributes. */
 #include "import/mlir/syntax/reader.h"
 
 #include <float.h>
@@ -130,16 +130,12 @@ static void print_list(kw_text *text, const kw_mlir_attribute *list)
     kw_print(text, "%s", list->type ? ">" : "]");
 }
 
-/* Leaves out the entries that `omitted` has. */
-static void print_dictionary(kw_text *text, const kw_mlir_attribute *dictionary,
-                             const kw_mlir_attribute *omitted)
+static void print_dictionary(kw_text *text, const kw_mlir_attribute *dictionary)
 {
     kw_print(text, "{");
-    for (int i = 0, printed = 0; i < dictionary->count; i++) {
+    for (int i = 0; i < dictionary->count; i++) {
         const kw_mlir_entry *entry = &dictionary->entries[i];
-        if (kw_mlir_field(omitted, entry->name))
-            continue;
-        kw_print(text, "%s", printed++ ? ", " : "");
+        kw_print(text, "%s", i ? ", " : "");
         kw_mlir_print_name(text, entry->name);
         if (entry->value->kind != KW_MLIR_UNIT) {
             kw_print(text, " = ");
@@ -172,7 +168,7 @@ void kw_mlir_print_attribute(kw_text *text, const kw_mlir_attribute *attribute)
         print_list(text, attribute);
         break;
     case KW_MLIR_DICTIONARY:
-        print_dictionary(text, attribute, NULL);
+        print_dictionary(text, attribute);
         break;
     case KW_MLIR_DENSE:
         kw_mlir_print_dense(text, attribute);
@@ -183,110 +179,5 @@ void kw_mlir_print_attribute(kw_text *text, const kw_mlir_attribute *attribute)
     case KW_MLIR_OTHER:
         kw_print(text, "%s", attribute->other->text);
         break;
-    }
-}
-
-typedef struct printer {
-    kw_text *text;
-    const kw_mlir_file *file;
-} printer;
-
-static void print_location(const printer *p, const char *start)
-{
-    const char *end = p->file->text + p->file->size;
-    end = kw_mlir_scan_group(kw_mlir_scan_blank(start + strlen("loc"), end), end);
-    kw_print(p->text, " ");
-    kw_text_append(p->text, start, (size_t)(end - start));
-}
-
-static void print_operation(const printer *p, const kw_mlir_op *op, int indent);
-
-static void print_block(const printer *p, const kw_mlir_block *block, int indent)
-{
-    if (block->label || block->argument_count || !block->first) {
-        kw_print(p->text, "%*s%s", indent, "", block->label ? block->label : "^entry");
-        for (int i = 0; i < block->argument_count; i++)
-            kw_print(p->text, "%s%%%d: %s", i ? ", " : "(", block->arguments[i].id,
-                     block->arguments[i].type->text);
-        kw_print(p->text, "%s:\n", block->argument_count ? ")" : "");
-    }
-    KW_MLIR_EACH_OP(op, block)
-    print_operation(p, op, indent + 2);
-}
-
-static void print_signature(kw_text *text, const kw_mlir_op *op)
-{
-    kw_print(text, " : (");
-    for (int i = 0; i < op->operand_count; i++)
-        kw_print(text, "%s%s", i ? ", " : "", op->operands[i]->type->text);
-    bool is_bare =
-        op->result_count == 1 && kw_mlir_result(op, 0)->type->kind != KW_MLIR_TYPE_FUNCTION;
-    kw_print(text, ") -> %s", is_bare ? "" : "(");
-    for (int i = 0; i < op->result_count; i++)
-        kw_print(text, "%s%s", i ? ", " : "", kw_mlir_result(op, i)->type->text);
-    kw_print(text, "%s", is_bare ? "" : ")");
-}
-
-static void print_operation(const printer *p, const kw_mlir_op *op, int indent)
-{
-    kw_text *text = p->text;
-    kw_mlir_details details = op->has_details ? *kw_mlir_details_of(op) : (kw_mlir_details){0};
-    kw_print(text, "%*s", indent, "");
-    for (int i = 0; i < op->result_count; i++)
-        kw_print(text, "%%%d%s", kw_mlir_result(op, i)->id,
-                 i + 1 < op->result_count ? ", " : " = ");
-    kw_mlir_print_string(text, op->name);
-    kw_print(text, "(");
-    for (int i = 0; i < op->operand_count; i++)
-        kw_print(text, "%s%%%d", i ? ", " : "", op->operands[i]->id);
-    kw_print(text, ")");
-    for (int i = 0; details.successors && i < details.successors->count; i++)
-        kw_print(text, "%s%s%s", i ? ", " : "[", details.successors->items[i]->text,
-                 i + 1 == details.successors->count ? "]" : "");
-    if (details.properties) {
-        kw_print(text, " <");
-        print_dictionary(text, details.properties, NULL);
-        kw_print(text, ">");
-    }
-    for (int i = 0; i < op->region_count; i++) {
-        kw_print(text, "%s{\n", i ? ", " : " (");
-        for (const kw_mlir_block *block = kw_mlir_body(op, i); block; block = block->next)
-            print_block(p, block, indent);
-        kw_print(text, "%*s}%s", indent, "", i + 1 == op->region_count ? ")" : "");
-    }
-    if (op->attributes->count > (details.properties ? details.properties->count : 0)) {
-        kw_print(text, " ");
-        print_dictionary(text, op->attributes, details.properties);
-    }
-    print_signature(text, op);
-    if (details.location)
-        print_location(p, details.location);
-    kw_print(text, "\n");
-}
-
-static void print_asides(const printer *p, int first, int end, bool trailers)
-{
-    for (int i = first; i < end; i++) {
-        const kw_mlir_aside *aside = &p->file->asides.items[i];
-        if ((*aside->span.start == '{') != trailers)
-            continue;
-        const char *last = aside->span.end;
-        while (kw_mlir_is_space(last[-1]))
-            last--;
-        kw_text_append(p->text, aside->span.start, (size_t)(last - aside->span.start));
-        kw_print(p->text, "\n");
-    }
-}
-
-void kw_mlir_print(kw_text *text, const kw_mlir_file *file)
-{
-    printer p = {text, file};
-    for (int part = 0, first = 0, end = 0; part < file->modules.count; part++, first = end) {
-        while (end < file->asides.count && file->asides.items[end].part == part)
-            end++;
-        kw_print(text, "%s", part ? "// -----\n" : "");
-        print_asides(&p, first, end, false);
-        print_operation(&p, file->modules.items[part], 0);
-        print_asides(&p, first, end, true);
     }
 }

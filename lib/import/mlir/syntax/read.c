@@ -30,22 +30,6 @@ bool kw_mlir_is_text(kw_bytes content)
     return *at == '"' || kw_mlir_starts(at, end, "{-#");
 }
 
-static void parse_aside(kw_mlir_parser *p, bool follows_aside)
-{
-    kw_mlir_file *file = p->file;
-    kw_mlir_aside aside = {.span.start = p->at, .part = file->modules.count};
-    bool is_trailer = *p->at == '{';
-    if (is_trailer)
-        kw_mlir_parse_resources(p);
-    else
-        kw_mlir_parse_alias(p);
-    aside.span.end = p->at;
-    if (follows_aside && !is_trailer && *KW_LAST(file->asides).span.start != '{')
-        KW_LAST(file->asides).span.end = p->at;
-    else
-        KW_PUSH(file->arena, file->asides, aside);
-}
-
 static kw_mlir_op *wrap_in_module(kw_mlir_parser *p, kw_mlir_block *block, const char *start)
 {
     if (block->first == block->last && kw_mlir_is(block->first, "builtin.module") &&
@@ -64,14 +48,13 @@ static void parse_part(kw_mlir_parser *p)
 {
     kw_mlir_block *block = kw_mlir_allocate(p, sizeof *block);
     kw_mlir_span part = {p->at, p->at};
-    bool follows_aside = false;
     while (p->at < p->end && (p->at == part.start || p->at != p->after_split)) {
-        bool is_aside = *p->at == '#' || *p->at == '!' || kw_mlir_peek(p, "{-#");
-        if (is_aside)
-            parse_aside(p, follows_aside);
+        if (*p->at == '#' || *p->at == '!')
+            kw_mlir_parse_alias(p);
+        else if (kw_mlir_peek(p, "{-#"))
+            kw_mlir_parse_resources(p);
         else
             kw_mlir_parse_operation(p, block);
-        follows_aside = is_aside;
         kw_mlir_next(p);
     }
     part.end = p->at;

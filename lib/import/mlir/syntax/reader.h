@@ -124,15 +124,14 @@ const kw_mlir_type *kw_mlir_pop_function(kw_mlir_parser *p, int base, int input_
 /* Reads a function type and pushes its members. Returns the number of inputs. */
 int kw_mlir_push_signature(kw_mlir_parser *p);
 bool kw_mlir_peek_type(kw_mlir_parser *p);
+int64_t kw_mlir_parse_dimension(kw_mlir_parser *p);
 
-/* attributes.c, affine.c, dense.c */
+/* attributes.c, dense.c */
 
 const kw_mlir_attribute *kw_mlir_parse_dictionary(kw_mlir_parser *p);
 /* name<body>, or #name<body> if the name has a dot. */
 const kw_mlir_attribute *kw_mlir_make_other(kw_mlir_parser *p, const char *name, const char *body);
 const kw_mlir_attribute *kw_mlir_parse_symbol(kw_mlir_parser *p);
-const kw_mlir_attribute *kw_mlir_parse_map(kw_mlir_parser *p); /* (d0)[s0] -> (...) */
-const kw_mlir_attribute *kw_mlir_parse_dense(kw_mlir_parser *p);
 void kw_mlir_parse_resources(kw_mlir_parser *p);
 void kw_mlir_print_dense(kw_text *text, const kw_mlir_attribute *attribute);
 
@@ -168,7 +167,11 @@ const char *kw_mlir_modern_name(const char *name);
 const kw_mlir_syntax *kw_mlir_find_syntax(kw_mlir_parser *p, const char *name);
 void kw_mlir_parse_opaque(kw_mlir_parser *p);
 
-/* Gives a torch.operator the name of the operator that it stands for (torch.c). */
+/* torch.c */
+
+/* Makes Torch's tensors and numbers the built-in types that they behave like. */
+void kw_mlir_describe_torch(kw_mlir_parser *p, const char *body, kw_mlir_type *type);
+/* Gives a torch.operator the name of the operator that it stands for. */
 void kw_mlir_name_torch_operator(kw_mlir_parser *p);
 
 /* location.c */

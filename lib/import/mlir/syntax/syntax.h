@@ -166,7 +166,6 @@ typedef struct kw_mlir_value {
 
 typedef struct kw_mlir_block {
     struct kw_mlir_block *next;
-    const char *label; /* NULL if it has none */
     kw_mlir_op *first, *last;
     int argument_count;
     kw_mlir_value *arguments;
@@ -249,12 +248,6 @@ typedef struct kw_mlir_span {
     const char *start, *end;
 } kw_mlir_span;
 
-/* Text outside the operations: definitions of aliases, or a {-# ... #-} trailer. */
-typedef struct kw_mlir_aside {
-    kw_mlir_span span;
-    int part;
-} kw_mlir_aside;
-
 /* A value's name where it stands in the text. */
 typedef struct kw_mlir_mention {
     kw_mlir_span span;
@@ -270,7 +263,6 @@ typedef struct kw_mlir_file {
      * module, an implicit one holds its operations. */
     KW_VEC(kw_mlir_op *) modules;
     KW_VEC(kw_mlir_span) parts; /* the text of each */
-    KW_VEC(kw_mlir_aside) asides;
     KW_VEC(kw_mlir_mention) mentions; /* in order; only from kw_mlir_read_for_editing */
     int value_count;
     struct kw_mlir_lines *lines;
@@ -284,9 +276,6 @@ kw_mlir_file *kw_mlir_read(kw_arena *arena, kw_bytes content, const char *name, 
 kw_mlir_file *kw_mlir_read_for_editing(kw_arena *arena, kw_bytes content, const char *name,
                                        kw_diag *diag);
 
-/* The operation of a module that has this `sym_name`, or NULL. Takes linear time. */
-kw_mlir_op *kw_mlir_find_symbol(const kw_mlir_op *module, const char *name);
-
 /* "file:line:column" of a place in the text, such as an operation's `at`, in the file's arena.
  * Takes constant time after the first call. */
 const char *kw_mlir_where(const kw_mlir_file *file, const char *at);
@@ -299,6 +288,5 @@ bool kw_mlir_fail(const kw_mlir_file *file, const char *at, kw_diag *diag, kw_st
 void kw_mlir_print_name(kw_text *text, const char *name); /* in quotes if it needs them */
 void kw_mlir_print_string(kw_text *text, const char *string);
 void kw_mlir_print_attribute(kw_text *text, const kw_mlir_attribute *attribute);
-void kw_mlir_print(kw_text *text, const kw_mlir_file *file);
 
 #endif

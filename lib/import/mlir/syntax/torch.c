@@ -1,5 +1,61 @@
-/* The custom syntax of the Torch dialect. */
+/* The types and the custom syntax of the Torch dialect. */
 #include "import/mlir/syntax/reader.h"
+
+/* <[2,?],f32>, where the sizes may be `*` and the element type `unk`. */
+static void describe_tensor(kw_mlir_parser *p, const char *body, kw_mlir_type *type)
+{
+    const char *end = p->at;
+    int base = p->integers.count;
+    type->rank = -1;
+    type->element = kw_mlir_make_type(p, "none");
+    if (body == end)
+        return;
+    p->at = body;
+    kw_mlir_open(p, "<");
+    if (!kw_mlir_accept(p, "*")) {
+        kw_mlir_open(p, "[");
+        for (type->rank = 0; kw_mlir_more(p, "]", type->rank); type->rank++) {
+            if (kw_mlir_next(p) != '?' && !kw_mlir_is_digit(kw_mlir_next(p)))
+                kw_mlir_expected(p, "a size or '?'");
+            int64_t size = kw_mlir_parse_dimension(p);
+            KW_PUSH(p->scratch, p->integers, size);
+        }
+    }
+    if (type->rank > 0)
+        type->dims =
+            kw_mlir_share(p, p->integers.items + base, (size_t)type->rank * sizeof *type->dims);
+    p->integers.count = base;
+    kw_mlir_expect(p, ",");
+    if (!kw_mlir_accept(p, "unk"))
+        type->element = kw_mlir_parse_type(p);
+    if (kw_mlir_accept(p, ","))
+        type->layout = kw_mlir_parse_attribute(p);
+    kw_mlir_close(p, ">");
+    p->at = end;
+}
+
+void kw_mlir_describe_torch(kw_mlir_parser *p, const char *body, kw_mlir_type *type)
+{
+    static const struct {
+        const char *name;
+        kw_mlir_type_kind kind;
+        int bits;
+    } likes[] = {{"torch.vtensor", KW_MLIR_TYPE_TENSOR, 0},
+                 {"torch.tensor", KW_MLIR_TYPE_MEMREF, 0},
+                 {"torch.int", KW_MLIR_TYPE_INTEGER, 64},
+                 {"torch.bool", KW_MLIR_TYPE_INTEGER, 1},
+                 {"torch.float", KW_MLIR_TYPE_FLOAT, 64}};
+    for (int i = 0; i < KW_COUNT(likes); i++) {
+        if (strcmp(type->name, likes[i].name))
+            continue;
+        type->kind = likes[i].kind;
+        type->bits = likes[i].bits;
+        if (type->kind == KW_MLIR_TYPE_FLOAT)
+            type->name = "f64";
+        if (!type->bits)
+            describe_tensor(p, body, type);
+    }
+}
 
 /* `: types -> results`, or a signature, or the type of the one result alone. */
 static void parse_types(kw_mlir_parser *p)

@@ -55,24 +55,9 @@ static void parse_operation(kw_mlir_parser *p)
     wrap_enumerators(p);
 }
 
-/* (%argument = %operand, ...) */
-static void parse_bindings(kw_mlir_parser *p)
-{
-    if (!kw_mlir_peek(p, "("))
-        return;
-    kw_mlir_open(p, "(");
-    for (int i = 0; kw_mlir_more(p, ")", i); i++) {
-        int argument = kw_mlir_parse_argument(p, NULL);
-        kw_mlir_expect(p, "=");
-        kw_mlir_value *value = kw_mlir_parse_value(p);
-        kw_mlir_add_operand(p, value);
-        kw_mlir_set_argument_type(p, argument, value->type);
-    }
-}
-
 static void parse_while(kw_mlir_parser *p)
 {
-    parse_bindings(p);
+    kw_mlir_parse_assignments(p);
     kw_mlir_parse_format(p, ": signature region do region [? attributes attrs ?]");
 }
 
@@ -80,7 +65,7 @@ static void parse_while(kw_mlir_parser *p)
 static void parse_if(kw_mlir_parser *p)
 {
     kw_mlir_draft *draft = kw_mlir_current(p);
-    parse_bindings(p);
+    kw_mlir_parse_assignments(p);
     kw_mlir_parse_format(p, "[? : type ?]");
     if (kw_mlir_peek(p, "("))
         kw_mlir_parse_signature(p, 1);

@@ -92,14 +92,3 @@ bool kw_mlir_integers(kw_arena *arena, const kw_mlir_attribute *attribute,
     *out_count = (int)count;
     return true;
 }
-
-kw_mlir_op *kw_mlir_find_symbol(const kw_mlir_op *module, const char *name)
-{
-    const kw_mlir_block *body = kw_mlir_body(module, 0);
-    for (kw_mlir_op *op = body ? body->first : NULL; op; op = op->next) {
-        const char *found = kw_mlir_word(kw_mlir_get(op, "sym_name"));
-        if (found && !strcmp(found, name))
-            return op;
-    }
-    return NULL;
-}

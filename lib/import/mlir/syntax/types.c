@@ -123,7 +123,7 @@ int kw_mlir_push_signature(kw_mlir_parser *p)
     return input_count;
 }
 
-static int64_t parse_dimension(kw_mlir_parser *p)
+int64_t kw_mlir_parse_dimension(kw_mlir_parser *p)
 {
     if (kw_mlir_accept(p, "?"))
         return KW_MLIR_DYNAMIC;
@@ -190,7 +190,7 @@ static const kw_mlir_type *parse_shaped(kw_mlir_parser *p, kw_mlir_type type)
         expect_times(p);
     }
     while (type.rank >= 0 && (kw_mlir_next(p) == '?' || kw_mlir_is_digit(kw_mlir_next(p)))) {
-        int64_t size = parse_dimension(p);
+        int64_t size = kw_mlir_parse_dimension(p);
         KW_PUSH(p->scratch, p->integers, size);
         type.rank++;
         expect_times(p);
@@ -265,63 +265,6 @@ static const kw_mlir_type *intern_named(kw_mlir_parser *p, kw_mlir_span text, kw
     return kept;
 }
 
-/* <[2,?],f32>, where the sizes may be `*` and the element type `unk`. */
-static void describe_torch_tensor(kw_mlir_parser *p, const char *body, kw_mlir_type *type)
-{
-    const char *end = p->at;
-    int base = p->integers.count;
-    type->rank = -1;
-    type->element = kw_mlir_make_type(p, "none");
-    if (body == end)
-        return;
-    p->at = body;
-    kw_mlir_open(p, "<");
-    if (!kw_mlir_accept(p, "*")) {
-        kw_mlir_open(p, "[");
-        for (type->rank = 0; kw_mlir_more(p, "]", type->rank); type->rank++) {
-            if (kw_mlir_next(p) != '?' && !kw_mlir_is_digit(kw_mlir_next(p)))
-                kw_mlir_expected(p, "a size or '?'");
-            int64_t size = parse_dimension(p);
-            KW_PUSH(p->scratch, p->integers, size);
-        }
-    }
-    if (type->rank > 0)
-        type->dims =
-            kw_mlir_share(p, p->integers.items + base, (size_t)type->rank * sizeof *type->dims);
-    p->integers.count = base;
-    kw_mlir_expect(p, ",");
-    if (!kw_mlir_accept(p, "unk"))
-        type->element = kw_mlir_parse_type(p);
-    if (kw_mlir_accept(p, ","))
-        type->layout = kw_mlir_parse_attribute(p);
-    kw_mlir_close(p, ">");
-    p->at = end;
-}
-
-/* The Torch dialect's tensors and numbers are read as the built-in types that they behave like. */
-static void describe_torch(kw_mlir_parser *p, const char *body, kw_mlir_type *type)
-{
-    static const struct {
-        const char *name;
-        kw_mlir_type_kind kind;
-        int bits;
-    } likes[] = {{"torch.vtensor", KW_MLIR_TYPE_TENSOR, 0},
-                 {"torch.tensor", KW_MLIR_TYPE_MEMREF, 0},
-                 {"torch.int", KW_MLIR_TYPE_INTEGER, 64},
-                 {"torch.bool", KW_MLIR_TYPE_INTEGER, 1},
-                 {"torch.float", KW_MLIR_TYPE_FLOAT, 64}};
-    for (int i = 0; i < KW_COUNT(likes); i++) {
-        if (strcmp(type->name, likes[i].name))
-            continue;
-        type->kind = likes[i].kind;
-        type->bits = likes[i].bits;
-        if (type->kind == KW_MLIR_TYPE_FLOAT)
-            type->name = "f64";
-        if (!type->bits)
-            describe_torch_tensor(p, body, type);
-    }
-}
-
 /* A type that is kept as its text: a dialect's, or a vector with scalable dimensions. */
 static const kw_mlir_type *parse_verbatim(kw_mlir_parser *p, kw_mlir_span name)
 {
@@ -337,7 +280,7 @@ static const kw_mlir_type *parse_verbatim(kw_mlir_parser *p, kw_mlir_span name)
                          .body = kw_mlir_share_span(p, body)};
     if (kw_mlir_starts(name.start, name.end, "quant."))
         type.element = quantized_storage(p, body);
-    describe_torch(p, name.end, &type);
+    kw_mlir_describe_torch(p, name.end, &type);
     return intern_named(p, (kw_mlir_span){start, p->at}, type);
 }
 

@@ -161,6 +161,9 @@ static inline kw_value *kw_torch_zeros(kw_torch_op *t, const kw_shape *shape, kw
     return kw_torch_need(t, kw_graph_fill(t->graph, shape, kw_number(t->pool, type, 0)));
 }
 
+/* A row of shape.c that has a file of its own. */
+void kw_torch_as_strided(kw_torch_op *t);
+
 /* Entry i of a list with one for each of `rank` axes, or one for all, or none (convolution.c). */
 kw_expr kw_torch_per_axis(kw_torch_op *t, int k, int i, int rank, kw_expr fallback);
 

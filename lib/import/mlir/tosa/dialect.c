@@ -7,12 +7,6 @@ static void cond_if(kw_mlir_importer *m, const kw_mlir_op *op)
     kw_mlir_import_if(m, kw_tosa_operand(m, 0, KW_ON_BOOL, -1));
 }
 
-static void while_loop(kw_mlir_importer *m, const kw_mlir_op *op)
-{
-    (void)op;
-    kw_mlir_import_while(m);
-}
-
 static void refuse(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     (void)op;
@@ -124,7 +118,7 @@ const kw_mlir_operator kw_mlir_tosa_dialect[] = {
     MAP("tosa.log2_floor_shape", 1, KW_TOSA_LOG2_FLOOR, INTEGER),
 
     ROW("tosa.cond_if", 1, -1, cond_if, .results = -1),
-    ROW("tosa.while_loop", 0, -1, while_loop, .results = -1),
+    ROW("tosa.while_loop", 0, -1, kw_mlir_import_while, .results = -1),
     ROW("tosa.custom", 0, -1, refuse, .results = -1,
         .data = "its meaning lies outside the specification; replace it with standard operators"),
     ROW("tosa.variable_read tosa.variable_write tosa.variable.read tosa.variable.write", 0, -1,

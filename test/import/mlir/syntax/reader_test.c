@@ -48,10 +48,10 @@ static const kw_mlir_attribute *attribute(const char *text)
     return kw_mlir_get(first_op(file->modules.items[0]), "a");
 }
 
-static const char *printed(const kw_mlir_file *file)
+static const char *printed(const kw_mlir_attribute *value)
 {
     kw_text text = {.arena = arena};
-    kw_mlir_print(&text, file);
+    kw_mlir_print_attribute(&text, value);
     return kw_text_string(&text);
 }
 
@@ -150,11 +150,8 @@ Test(reader, prints_attributes_and_types_in_one_form)
         {"(vector<2x[4]xi1>) -> (tuple<>, !torch.vtensor<[?,2],f32>)",
          "(vector<2x[4]xi1>) -> (tuple<>, !torch.vtensor<[?,2],f32>)"},
     };
-    for (int c = 0; c < KW_COUNT(cases); c++) {
-        kw_text text = {.arena = arena};
-        kw_mlir_print_attribute(&text, attribute(cases[c][0]));
-        cr_expect_str_eq(text.data, cases[c][1]);
-    }
+    for (int c = 0; c < KW_COUNT(cases); c++)
+        cr_expect_str_eq(printed(attribute(cases[c][0])), cases[c][1]);
 }
 
 Test(reader, finds_fields_in_every_spelling)
@@ -185,10 +182,9 @@ static const char sample[] =
     "\t\treturn %5 : !t\n\t}\n}\n#loc1 = loc(unknown)\n"
     "{-# dialect_resources: {builtin: {w: \"0x0400000001\"}} #-}";
 
-Test(reader, brings_custom_syntax_to_generic_form)
+static void expect_sample(const kw_mlir_file *file)
 {
-    kw_mlir_file *file = read_text(sample);
-    const kw_mlir_op *function = kw_mlir_find_symbol(file->modules.items[0], "f");
+    const kw_mlir_op *function = first_op(file->modules.items[0]);
     const kw_mlir_op *two = first_op(function), *old_if = two->next, *new_if = old_if->next;
     const kw_mlir_op *loop = new_if->next, *unknown = loop->next;
     cr_expect_str_eq(kw_mlir_where(file, two->at), "t.mlir:5:3");
@@ -199,9 +195,14 @@ Test(reader, brings_custom_syntax_to_generic_form)
     cr_expect(unknown->is_opaque && kw_mlir_is(unknown, "other.thing"));
     cr_expect_str_eq(kw_mlir_result(unknown, 0)->type->text, "tensor<2xi8>");
     cr_expect(kw_mlir_is(unknown->next, "func.return"));
-    const char *text = printed(file);
-    cr_expect(strstr(text, "nan_mode = #tosa.nan_mode<IGNORE>") && strstr(text, " loc(#loc1)"));
-    cr_expect_str_eq(printed(read_text(text)), text);
+    cr_expect_str_eq(printed(kw_mlir_body(loop, 1)->first->attributes),
+                     "{nan_mode = #tosa.nan_mode<IGNORE>}");
+    cr_expect(!strncmp(kw_mlir_details_of(two)->location, "loc(#loc1)", strlen("loc(#loc1)")));
+}
+
+Test(reader, brings_custom_syntax_to_generic_form)
+{
+    expect_sample(read_text(sample));
 }
 
 Test(reader, takes_a_file_however_it_was_saved)
@@ -211,9 +212,7 @@ Test(reader, takes_a_file_however_it_was_saved)
     for (const char *c = sample; *c; c++)
         kw_print(&text, "%s%c", *c == '\n' ? "\r" : "", *c);
     cr_expect(kw_mlir_is_text((kw_bytes){text.data, text.size}));
-    kw_mlir_file *file = read_text(text.data);
-    cr_expect_str_eq(kw_mlir_where(file, first_op(file->modules.items[0])->at), "t.mlir:4:2");
-    cr_expect(strstr(printed(file), "\"tosa.while_loop\""));
+    expect_sample(read_text(text.data));
 }
 
 Test(reader, survives_every_cut_and_stray_character)
