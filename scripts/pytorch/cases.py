@@ -132,6 +132,11 @@ def creation() -> Calls:
     yield call("arange.start_step", 0.5, 2, 0.4)
     yield call("arange", 3, dtype=torch.float16)
     yield call("linspace", 0, 1, 4)
+    yield call("linspace", 4.3, -3, 9, dtype=torch.int64)
+    yield call("linspace", 0, 1, 50, dtype=torch.int32)
+    yield call("linspace", 2, 5, 1)
+    for dtype in (torch.int64, torch.int32):
+        yield call("arange.start_step", 2.5, -3.5, -1.5, dtype=dtype)
     yield call("eye.m", 2, 3)
     yield call("full", [2, 1], 7)
     yield call("new_full", X, [2], 7)
@@ -212,6 +217,8 @@ def indexing() -> Calls:
         weights = None if mode else Y.flatten()
         bags = (noise(3, 2), PICKS.flatten(), torch.tensor([0, 2, 2, 6]), False, mode, False)
         yield call("_embedding_bag", *bags, weights, mode != 1, 1 if mode == 1 else -1)
+    for padding in (None, -1):
+        yield call("embedding_bag.padding_idx", *bags, None, True, padding)
 
 
 def reductions() -> Calls:
@@ -332,7 +339,10 @@ def composites() -> Calls:
     yield from each("hypot isclose fmax fmin isin.Tensor_Tensor cosine_similarity", X, X[:1])
     yield call("xlogy.Tensor", INTS, ROW.abs() - 0.75)
     yield call("channel_shuffle", noise(1, 6, 1), 2)
-    yield call("take_along_dim", X, PICKS[:1, :2], 1)
+    yield call("take_along_dim", X, PICKS[:1, :2] - 1, 1)
+    yield call("outer", FLAGS, MASK[0])
+    yield from each("isposinf isneginf deg2rad rad2deg real conj_physical", SPECIAL)
+    yield call("std_mean.dim", X, [1], False)
     beyond = [None, torch.tensor([2, 9, 0])]
     yield call("_unsafe_masked_index", X, FLAGS, beyond, 7)
     yield call("_unsafe_masked_index_put_accumulate", X, FLAGS, beyond, Y)
@@ -349,6 +359,21 @@ def composites() -> Calls:
     yield call("binary_cross_entropy_with_logits", X, Y.abs() / 4, ROW, ROW.abs(), 2)
     yield call("cross_entropy_loss", CUBE, PICKS[:, :2], ROW.abs(), 1, 0)
     yield call("nll_loss_forward", X, torch.tensor([2, -100]), None, 2, -100)
+
+
+def aliases() -> Calls:
+    yield from each("absolute arccos arccosh arcsin arcsinh arctan arctanh fix negative", ROW)
+    yield from each("positive special_erf special_erfc special_exp2 special_expit", ROW)
+    yield from each("special_expm1 special_log1p special_logit", ROW)
+    yield from each("multiply.Tensor divide.Tensor subtract.Tensor true_divide.Tensor", X, ROW)
+    yield from each("arctan2 linalg_matmul greater.Tensor less_equal.Tensor", X, ROW)
+    yield from each("greater_equal.Scalar less.Scalar not_equal.Scalar clip", ROW, 0.75)
+    yield from each("concat concatenate row_stack", [ROW, ROW])
+    yield from each("swapaxes swapdims moveaxis.int", CUBE, 0, 2)
+    yield from each("special_softmax special_log_softmax", X, 0)
+    yield call("special_logsumexp", X, [0])
+    yield call("ger", ROW, ROW)
+    yield call("divide.Scalar_mode", INTS, 2, rounding_mode="floor")
 
 
 def sequences() -> Calls:
@@ -472,6 +497,6 @@ FILES: dict[str, list[Group]] = {
     "elementwise": [unary, binary, promotion],
     "movement": [creation, movement, indexing],
     "layers": [reductions, layers, windows, spectra],
-    "composites": [composites, sequences],
+    "composites": [composites, aliases, sequences],
     "whole": [whole_shapes, whole_pools, whole_transforms, whole_gradients, whole_attention],
 }

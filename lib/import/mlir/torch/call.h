@@ -1,5 +1,4 @@
-/* Writing a composite as calls of other operators, in the function of a row, whose parameter is t.
- */
+/* Writing a composite as calls of other operators. The macros use a row's parameter, t. */
 #ifndef KW_IMPORT_MLIR_TORCH_CALL_H
 #define KW_IMPORT_MLIR_TORCH_CALL_H
 

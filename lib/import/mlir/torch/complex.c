@@ -245,10 +245,8 @@ const kw_torch_operator kw_torch_spectral_operators[] = {
     {"view_as_real", "Z", view_as_real, 0},
     {"complex", "FF", compose, false},
     {"polar", "FF", compose, true},
-    {"real", "A", unary, REAL},
     {"imag", "Z", unary, IMAGINARY},
     {"angle", "A", unary, ANGLE},
-    {"conj _conj conj_physical _conj_physical", "Z", unary, CONJUGATE},
     {0}};
 
 /* These stand in for the rows of the same names when an operand is complex. */
@@ -258,6 +256,8 @@ const kw_torch_operator kw_torch_complex_operators[] = {
     {"mul.Tensor mul.Scalar", "NN", multiply, 0},
     {"div.Tensor div.Scalar", "NN", divide, 0},
     {"abs", "Z", unary, MODULUS},
+    {"real", "Z", unary, REAL},
+    {"conj _conj conj_physical _conj_physical", "Z", unary, CONJUGATE},
     {"neg", "Z", unary, NEGATIVE},
     {"exp", "Z", unary, EXPONENTIAL},
     {0}};

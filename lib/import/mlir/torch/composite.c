@@ -78,6 +78,7 @@ static void take_along(kw_torch_op *t)
         shape.dims[last] = kw_extent(both[k], last);
         both[k] = kw_graph_broadcast(t->graph, both[k], &shape);
     }
+    both[1] = kw_graph_indices(t->graph, both[1], kw_extent(kw_torch_need(t, both[0]), last), true);
     kw_torch_value y =
         CALL("gather", kw_torch_tensor(t, both[0]), INT(-1), kw_torch_tensor(t, both[1]));
     t->out[0] = kw_graph_move_axis(t->graph, y.tensor, last, axis);

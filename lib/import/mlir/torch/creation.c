@@ -67,7 +67,14 @@ static kw_value *number(kw_torch_op *t, kw_expr value)
     return kw_torch_need(t, kw_graph_scalar(t->graph, value));
 }
 
-/* The code is the count of numbers: an end, after a start, before a step. */
+/* Numbers for a tensor of integers lose their fractions first. */
+static kw_value *number_for(kw_torch_op *t, kw_value *x, kw_dtype type)
+{
+    return kw_is_float(type) ? x : kw_torch_need(t, kw_graph_cast(t->graph, x, KW_I64));
+}
+
+/* The code is the count of numbers: an end, after a start, before a step. Their fractions count
+ * towards the length for every type but i64. */
 static void arange(kw_torch_op *t)
 {
     int end = t->code > 1, first = end - 1, third = t->code > 2 ? 2 : -1;
@@ -76,10 +83,13 @@ static void arange(kw_torch_op *t)
         kw_torch_check_rank(t, k, 0, 0);
         is_real |= kw_is_float(t->in[k]->type.element);
     }
+    kw_dtype type = kw_torch_dtype(t, t->code, kw_torch_declared(t, is_real ? KW_F32 : KW_I64));
+    for (int k = 0; k < t->code && type == KW_I64; k++)
+        t->arguments[k].tensor = t->in[k] = number_for(t, t->in[k], type);
     kw_value *start = end ? t->in[0] : number(t, kw_number(t->pool, KW_I64, 0));
     kw_value *step = third > 0 ? t->in[2] : number(t, kw_number(t->pool, KW_I64, 1));
     kw_expr count;
-    if (is_real) {
+    if (is_real && type != KW_I64) {
         kw_value *span =
             kw_torch_binary(t, KW_X_SUB, kw_graph_cast(t->graph, t->in[end], KW_F64), start);
         span = kw_graph_unary(t->graph, KW_X_CEIL, kw_torch_binary(t, KW_X_DIV, span, step));
@@ -92,8 +102,7 @@ static void arange(kw_torch_op *t)
         count = kw_ceildiv(kw_torch_size(t, kw_select(is_down, kw_neg(span), span)),
                            kw_maxi(kw_select(is_down, kw_neg(stride), stride), 1));
     }
-    progression(t, start, step, count,
-                kw_torch_dtype(t, t->code, kw_torch_declared(t, is_real ? KW_F32 : KW_I64)));
+    progression(t, number_for(t, start, type), number_for(t, step, type), count, type);
 }
 
 static void iota(kw_torch_op *t)
@@ -104,16 +113,23 @@ static void iota(kw_torch_op *t)
                 kw_torch_dtype(t, 3, KW_I64));
 }
 
+/* Each half is counted from its own end, so both ends are exact. */
 static void linspace(kw_torch_op *t)
 {
     kw_torch_check_rank(t, 0, 0, 0);
     kw_torch_check_rank(t, 1, 0, 0);
-    kw_expr count = kw_torch_size(t, kw_torch_index(t, 2, 0));
-    kw_value *span =
-        kw_torch_binary(t, KW_X_SUB, kw_graph_cast(t->graph, t->in[1], KW_F64), t->in[0]);
-    kw_value *gaps = number(t, kw_cast(KW_F64, kw_maxi(kw_subi(count, 1), 1)));
-    progression(t, t->in[0], kw_torch_binary(t, KW_X_DIV, span, gaps), count,
-                kw_torch_dtype(t, 3, natural_type(t, NULL)));
+    kw_dtype type = kw_torch_dtype(t, 3, natural_type(t, NULL));
+    kw_value *ends[] = {number_for(t, t->in[0], type), number_for(t, t->in[1], type)};
+    kw_expr first = kw_cast(KW_F64, kw_read_element(ends[0], 0, 0));
+    kw_expr last = kw_cast(KW_F64, kw_read_element(ends[1], 1, 0));
+    kw_expr count = kw_torch_size(t, kw_torch_index(t, 2, 0)), i = kw_var(0, count);
+    kw_expr gaps = kw_maxi(kw_subi(count, 1), 1);
+    kw_expr step = kw_div(kw_sub(last, first), kw_cast(KW_F64, gaps));
+    kw_expr element = kw_select(kw_lt(i, kw_maxi(kw_floordivi(count, 2), 1)),
+                                kw_add(first, kw_mul(step, kw_cast(KW_F64, i))),
+                                kw_sub(last, kw_mul(step, kw_cast(KW_F64, kw_sub(gaps, i)))));
+    t->out[0] = kw_graph_tabulate(t->graph, ends, element->contents & KW_HAS_LOAD ? 2 : 0,
+                                  KW_SHAPE(count), kw_cast(type, element));
 }
 
 static void eye(kw_torch_op *t)
@@ -208,8 +224,7 @@ const kw_torch_operator kw_torch_creation_operators[] = {
     {"~eye", "N", eye, 0},
     {"~eye.m", "NN", eye, 1},
     {"alias clone contiguous detach lift_fresh lift_fresh_copy alias_copy detach_copy "
-     "prims.view_of "
-     "resolve_conj resolve_neg cpu",
+     "prims.view_of resolve_conj resolve_neg cpu real conj _conj conj_physical _conj_physical",
      "A", identity, 0},
     {"_to_copy to.dtype to.dtype_layout prims.convert_element_type", "T", convert, 1},
     {"to.device to.prim_Device", "T", convert, 2},

@@ -35,6 +35,26 @@ static const char *after(const char *name, const char *prefix)
     return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
 }
 
+/* PyTorch's other names for operators, which iree-turbine keeps. Overloads go by the same names. */
+static const char *unaliased(kw_arena *arena, const char *name)
+{
+    static const char aliases[] =
+        " absolute=abs arccos=acos arccosh=acosh arcsin=asin arcsinh=asinh arctan=atan"
+        " arctan2=atan2 arctanh=atanh clip=clamp concat=cat concatenate=cat divide=div fix=trunc"
+        " ger=outer greater=gt greater_equal=ge less=lt less_equal=le linalg_matmul=matmul"
+        " moveaxis=movedim multiply=mul negative=neg not_equal=ne positive=alias row_stack=vstack"
+        " special_erf=erf special_erfc=erfc special_exp2=exp2 special_expit=sigmoid"
+        " special_expm1=expm1 special_log1p=log1p special_log_softmax=log_softmax.int"
+        " special_logit=logit special_logsumexp=logsumexp special_softmax=softmax.int subtract=sub"
+        " swapaxes=transpose.int swapdims=transpose.int true_divide=div ";
+    int stem = (int)strcspn(name, ".");
+    const char *alias = strstr(aliases, kw_format(arena, " %.*s=", stem, name));
+    if (!alias)
+        return name;
+    alias = strchr(alias, '=') + 1;
+    return kw_format(arena, "%.*s%s", (int)strcspn(alias, " "), alias, name + stem);
+}
+
 static const entry *find(const kw_mlir_importer *m, const char *name, bool for_complex)
 {
     kw_map *rows = m->state->torch_rows;
@@ -45,6 +65,8 @@ static const entry *find(const kw_mlir_importer *m, const char *name, bool for_c
         index_table(&rows[1], kw_torch_complex_operators);
     }
     name = after(after(name, "torch."), "aten.");
+    if (!kw_map_get_bytes(&rows[0], name, strlen(name)))
+        name = unaliased(rows[0].arena, name);
     const entry *found = kw_map_get_bytes(&rows[for_complex], name, strlen(name));
     return found ? found : kw_map_get_bytes(&rows[!for_complex], name, strlen(name));
 }

@@ -187,6 +187,10 @@ FORMULA(log_add_exp, kw_select(kw_eq(x, a), kw_add(x, kw_like(x, M_LN2)),
                                kw_add(kw_max(x, a), kw_softplus(kw_neg(magnitude(kw_sub(x, a)))))))
 FORMULA(is_nan, kw_is_nan(x))
 FORMULA(is_inf, is_infinite(x))
+FORMULA(is_highest, kw_and(is_infinite(x), kw_lt(zero, x)))
+FORMULA(is_lowest, kw_and(is_infinite(x), kw_lt(x, zero)))
+FORMULA(radians, kw_mul(x, kw_like(x, M_PI / 180)))
+FORMULA(degrees, kw_mul(x, kw_like(x, 180 / M_PI)))
 FORMULA(is_finite, kw_not(kw_or(kw_is_nan(x), is_infinite(x))))
 FORMULA(nan_to_number, made_finite(x, o.type, a, b, c))
 FORMULA(clamp, bounded(x, a, b))
@@ -254,7 +258,7 @@ static void parametric_relu(kw_torch_op *t)
 const kw_torch_operator kw_torch_elementwise_operators[] = {
     MATH("sqrt prims.sqrt", SQRT),
     MATH("exp", EXP),
-    MATH("expm1 special_expm1", EXPM1),
+    MATH("expm1", EXPM1),
     MATH("log", LOG),
     MATH("log1p", LOG1P),
     MATH("sin", SIN),
@@ -279,6 +283,8 @@ const kw_torch_operator kw_torch_elementwise_operators[] = {
     {"~logaddexp", "NN", log_add_exp, REAL},
     {"~xlogy.Tensor ~xlogy.Scalar_Other", "NN", times_log, REAL},
     {"logit", "Np", logit, REAL},
+    {"~deg2rad", "N", radians, REAL},
+    {"~rad2deg", "N", degrees, REAL},
     {"~erfc", "N", complementary_erf, REAL},
     {"~fmax", "NN", ignoring_nan, KW_ON_ANY + OP *KW_X_MAX},
     {"~fmin", "NN", ignoring_nan, KW_ON_ANY + OP *KW_X_MIN},
@@ -299,7 +305,7 @@ const kw_torch_operator kw_torch_elementwise_operators[] = {
     {BOTH("sub"), "NNp", sum, KW_ON_NUMBER + OP *KW_X_SUB},
     {"~rsub.Tensor ~rsub.Scalar", "NNp", reverse_difference, KW_ON_NUMBER},
     {BOTH("mul"), "NN", product, KW_ON_NUMBER},
-    {BOTH("div") " div.Tensor_mode div.Scalar_mode " BOTH("true_divide"), "NN", divide, 0},
+    {BOTH("div") " div.Tensor_mode div.Scalar_mode", "NN", divide, 0},
     {"~floor_divide ~floor_divide.Scalar", "NN", floor_divide, KW_ON_NUMBER},
     {BOTH("remainder") " remainder.Scalar_Tensor", "NN", modulo, KW_ON_NUMBER},
     {BOTH("fmod"), "NN", binary, KW_ON_NUMBER + OP *KW_X_REM},
@@ -322,6 +328,8 @@ const kw_torch_operator kw_torch_elementwise_operators[] = {
     {BOTH("ge"), "NN", swapped, TEST + OP *KW_X_LE},
     {"isnan", "N", is_nan, TEST},
     {"isinf", "N", is_inf, TEST},
+    {"~isposinf", "N", is_highest, TEST},
+    {"~isneginf", "N", is_lowest, TEST},
     {"~isfinite", "N", is_finite, TEST},
     {"logical_not", "N", unary, LOGICAL + OP *KW_X_NOT},
     {"logical_and", "NN", binary, LOGICAL + OP *KW_X_AND},

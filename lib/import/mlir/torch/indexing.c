@@ -290,11 +290,12 @@ static kw_value *count_rows(kw_torch_op *t, kw_value *targets, kw_expr count)
     return collect_rows(t, ones, targets, count, KW_X_ADD);
 }
 
-/* The targets, with -1 wherever the index is that of the padding, which argument k has. */
-static kw_value *without_padding(kw_torch_op *t, kw_value *targets, kw_value *indices, int k)
+/* The targets, with -1 wherever the index is that of the padding. */
+static kw_value *without_padding(kw_torch_op *t, kw_value *targets, kw_value *indices,
+                                 kw_expr padding)
 {
     kw_expr target = kw_value_arg(kw_torch_need(t, targets), 0);
-    kw_expr is_padding = kw_eqi(kw_cast(KW_I64, kw_value_arg(indices, 1)), kw_torch_int(t, k, -1));
+    kw_expr is_padding = kw_eq(kw_cast(KW_I64, kw_value_arg(indices, 1)), kw_cast(KW_I64, padding));
     return kw_torch_need(t, kw_graph_map(t->graph, KW_OPERANDS(targets, indices),
                                          kw_select(is_padding, kw_like(target, -1), target)));
 }
@@ -307,14 +308,16 @@ static void embedding_backward(kw_torch_op *t)
     kw_value *rows = kw_graph_reshape(
         t->graph, kw_widen(t->graph, t->in[0]),
         KW_SHAPE(kw_extent(indices, 0), kw_extent(t->in[0], kw_rank(t->in[0]) - 1)));
-    kw_value *y = collect_rows(t, rows, without_padding(t, indices, indices, 3), count, KW_X_ADD);
+    kw_value *targets = without_padding(t, indices, indices, kw_torch_index(t, 3, -1));
+    kw_value *y = collect_rows(t, rows, targets, count, KW_X_ADD);
     if (kw_torch_int(t, 4, false))
         y = kw_torch_binary(t, KW_X_DIV, y,
                             kw_with_number(t->graph, KW_X_MAX, count_rows(t, indices, count), 1));
     t->out[0] = kw_graph_cast(t->graph, y, t->in[0]->type.element);
 }
 
-/* The other results serve only PyTorch's backward pass, and differ between its devices. */
+/* The code says whether a negative padding index counts from the end, or else stands for none. The
+ * other results serve only PyTorch's backward pass, and differ between its devices. */
 static void embedding_bag(kw_torch_op *t)
 {
     kw_graph *graph = t->graph;
@@ -330,7 +333,10 @@ static void embedding_bag(kw_torch_op *t)
         kw_torch_need(t, kw_graph_indices(graph, t->in[2], kw_addi(length, 1), false));
     kw_value *starts = kw_torch_flat(t, count_rows(t, offsets, length));
     kw_value *targets = kw_graph_scan(graph, starts, 0, combination(starts, KW_X_ADD));
-    targets = without_padding(t, kw_with_number(graph, KW_X_SUB, targets, 1), t->in[1], 8);
+    kw_expr padding = kw_torch_index(t, 8, -1);
+    if (t->code && kw_torch_has(t, 8))
+        padding = kw_select(kw_lti(padding, 0), kw_add(padding, kw_extent(t->in[0], 0)), padding);
+    targets = without_padding(t, kw_with_number(graph, KW_X_SUB, targets, 1), t->in[1], padding);
     kw_value *rows = kw_widen(graph, kw_graph_gather(graph, t->in[0], t->in[1], 0, false));
     rows = kw_torch_binary(t, KW_X_MUL, rows, kw_graph_unsqueeze(graph, t->in[6], 2));
     kw_value *y = collect_rows(t, rows, targets, bags, mode == 2 ? KW_X_MAX : KW_X_ADD);
@@ -359,6 +365,6 @@ const kw_torch_operator kw_torch_indexing_operators[] = {
     {"masked_scatter", "TTT", masked_scatter, 0},
     {"~one_hot", "T", one_hot, 0},
     {"embedding_dense_backward", "FT", embedding_backward, 0},
-    {"_embedding_bag _embedding_bag_forward_only embedding_bag embedding_bag.padding_idx",
-     "FTT...f", embedding_bag, 0},
+    {"_embedding_bag _embedding_bag_forward_only embedding_bag", "FTT...f", embedding_bag, false},
+    {"embedding_bag.padding_idx", "FTT...f", embedding_bag, true},
     {0}};

@@ -102,7 +102,7 @@ static void attention(kw_torch_op *t)
 const kw_torch_operator kw_torch_matrix_operators[] = {
     {"matmul mm bmm mv dot", "TT", matmul, false},
     {"_int_mm", "TT", matmul, true},
-    {"~outer ~ger", "TT", outer, 0},
+    {"~outer", "TT", outer, 0},
     {"~linear", "TTt", linear, 0},
     {"addmm ~baddbmm ~addmv", "TTTnn", add_product, 0},
     {"~einsum", "", einsum, 0},

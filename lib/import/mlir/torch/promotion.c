@@ -112,5 +112,6 @@ kw_value *kw_torch_binary(kw_torch_op *t, kw_scalar_op op, kw_value *a, kw_value
         return a;
     kw_value *operands[] = {a, kw_graph_cast(t->graph, b, a->type.element)};
     kw_torch_broadcast(t, operands, 2, 0);
+    op = a->type.element == KW_BOOL && op == KW_X_MUL ? KW_X_AND : op;
     return kw_torch_need(t, kw_graph_binary(t->graph, op, operands[0], operands[1]));
 }

@@ -299,7 +299,7 @@ const kw_torch_operator kw_torch_shape_operators[] = {
     {"unsqueeze unsqueeze_copy", "M", unsqueeze, 0},
     {"squeeze squeeze.dim squeeze.dims prims.squeeze squeeze_copy.dim", "M", squeeze, 0},
     {"permute permute_copy", "M", permute, 0},
-    {"transpose.int transpose_copy.int t t_copy mT swapaxes", "M", transpose, 0},
+    {"transpose.int transpose_copy.int t t_copy mT", "M", transpose, 0},
     {"~movedim.int", "M", move_dimension, 0},
     {"expand broadcast_to expand_copy", "M", expand, 0},
     {"repeat ~tile", "M", repeat, 0},

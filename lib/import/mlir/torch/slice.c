@@ -219,7 +219,7 @@ const kw_torch_operator kw_torch_slice_operators[] = {
     {"chunk unsafe_chunk", "M", split_evenly, true},
     {"unbind.int unbind_copy.int", "M", unbind, 0},
     {"~glu", "F", gated_unit, 0},
-    {"cat concat", "L", join, false},
+    {"cat", "L", join, false},
     {"~stack", "L", join, true},
     {"constant_pad_nd", "T.n", pad, KW_PAD_CONSTANT},
     {"reflection_pad1d reflection_pad2d reflection_pad3d", "T", pad, KW_PAD_REFLECT},

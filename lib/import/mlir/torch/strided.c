@@ -33,7 +33,9 @@ static bool may_inherit_order(kw_torch_op *t, const kw_mlir_op *source)
         const kw_mlir_op *op = found.items[i];
         if (!op || kw_map_get(&seen, op) || gives_contiguous(t, op))
             continue;
-        if (is_among(t, op, " permute transpose t mT movedim unfold as_strided "))
+        if (is_among(t, op,
+                     " permute transpose swapaxes swapdims t mT numpy_T movedim moveaxis "
+                     "einsum unfold as_strided "))
             return true;
         kw_map_put(&seen, op, op);
         for (int k = 0; k < op->operand_count; k++)

@@ -1,5 +1,4 @@
-/* What the Torch dialect's operators are written with. As in importer.h, an error does not return.
- */
+/* What Torch's operators are written with. As in importer.h, an error does not return. */
 #ifndef KW_IMPORT_MLIR_TORCH_TORCH_H
 #define KW_IMPORT_MLIR_TORCH_TORCH_H
 

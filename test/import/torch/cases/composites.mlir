@@ -31,6 +31,8 @@
 !f32_9 = !torch.vtensor<[9],f32>
 !i1_2_3 = !torch.vtensor<[2,3],i1>
 !i1_3 = !torch.vtensor<[3],i1>
+!i1_3_3 = !torch.vtensor<[3,3],i1>
+!i1_9 = !torch.vtensor<[9],i1>
 !si64 = !torch.vtensor<[],si64>
 !si64_1_2 = !torch.vtensor<[1,2],si64>
 !si64_2 = !torch.vtensor<[2],si64>
@@ -112,86 +114,207 @@ func.func @composites() {
   %48 = torch.constant.int 2
   %49 = torch.aten.channel_shuffle %47, %48 : !f32_1_6_1, !torch.int -> !f32_1_6_1
   check.expect_almost_eq_const(%49, dense<[[[-1.25],[-2.25],[2.25],[1.75],[-0.25],[1.75]]]> : tensor<1x6x1xf32>) : !f32_1_6_1
-  %50 = util.unfoldable_constant dense<[[2,0]]> : tensor<1x2xsi64>
+  %50 = util.unfoldable_constant dense<[[1,-1]]> : tensor<1x2xsi64>
   %51 = torch_c.from_builtin_tensor %50 : tensor<1x2xsi64> -> !si64_1_2
   %52 = torch.aten.take_along_dim %4, %51, %39 : !f32_2_3, !si64_1_2, !torch.int -> !f32_2_2
-  check.expect_almost_eq_const(%52, dense<[[-1.25,-1.25],[-2.0,-3.0]]> : tensor<2x2xf32>) : !f32_2_2
+  check.expect_almost_eq_const(%52, dense<[[-1.0,-1.25],[2.75,-2.0]]> : tensor<2x2xf32>) : !f32_2_2
   %53 = util.unfoldable_constant dense<[true,false,true]> : tensor<3xi1>
   %54 = torch_c.from_builtin_tensor %53 : tensor<3xi1> -> !i1_3
-  %55 = util.unfoldable_constant dense<[2,9,0]> : tensor<3xsi64>
-  %56 = torch_c.from_builtin_tensor %55 : tensor<3xsi64> -> !si64_3
-  %57 = torch.prim.ListConstruct %23, %56 : (!torch.none, !si64_3) -> !torch.list<optional<vtensor>>
-  %58 = torch.constant.int 7
-  %59 = torch.aten._unsafe_masked_index %4, %54, %57, %58 : !f32_2_3, !i1_3, !torch.list<optional<vtensor>>, !torch.int -> !f32_2_3
-  check.expect_almost_eq_const(%59, dense<[[-1.25,7.0,-1.25],[-2.0,7.0,-3.0]]> : tensor<2x3xf32>) : !f32_2_3
-  %60 = util.unfoldable_constant dense<[[-1.25,2.25,-0.25],[-2.25,1.75,1.75]]> : tensor<2x3xf32>
-  %61 = torch_c.from_builtin_tensor %60 : tensor<2x3xf32> -> !f32_2_3
-  %62 = torch.aten._unsafe_masked_index_put_accumulate %4, %54, %57, %61 : !f32_2_3, !i1_3, !torch.list<optional<vtensor>>, !f32_2_3 -> !f32_2_3
-  check.expect_almost_eq_const(%62, dense<[[-1.5,-1.0,-2.5],[-1.25,2.75,-4.25]]> : tensor<2x3xf32>) : !f32_2_3
-  %63 = torch.aten.diff %4, %48, %39, %2, %23 : !f32_2_3, !torch.int, !torch.int, !f32_2_1, !torch.none -> !f32_2_2
-  check.expect_almost_eq_const(%63, dense<[[0.0,-0.5],[10.25,-10.5]]> : tensor<2x2xf32>) : !f32_2_2
-  %64 = util.unfoldable_constant dense<[-2.5,-0.5,0.0,0.5,1.5,30.0,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>
-  %65 = torch_c.from_builtin_tensor %64 : tensor<9xf32> -> !f32_9
-  %66 = util.unfoldable_constant dense<[-0.5,1.5]> : tensor<2xf32>
-  %67 = torch_c.from_builtin_tensor %66 : tensor<2xf32> -> !f32_2
-  %68 = torch.constant.bool true
-  %69 = torch.aten.bucketize.Tensor %65, %67, %25, %68 : !f32_9, !f32_2, !torch.bool, !torch.bool -> !si64_9
-  check.expect_almost_eq_const(%69, dense<[0,1,1,1,2,2,2,0,2]> : tensor<9xsi64>) : !si64_9
-  %70 = torch.aten._weight_norm %4, %2, %20 : !f32_2_3, !f32_2_1, !torch.int -> !f32_2_3
-  check.expect_almost_eq_const(%70, dense<[[0.923186,0.738549,0.923186],[-0.992372,0.909674,-0.661581]]> : tensor<2x3xf32>) : !f32_2_3
-  %71 = torch.constant.int 4
-  %72 = torch.aten.hann_window %71, %23, %23, %23, %23 : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_4
-  check.expect_almost_eq_const(%72, dense<[0.0,0.5,1.0,0.5]> : tensor<4xf32>) : !f32_4
-  %73 = torch.constant.int 5
-  %74 = torch.aten.hann_window.periodic %73, %25, %23, %23, %23, %23 : !torch.int, !torch.bool, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_5
-  check.expect_almost_eq_const(%74, dense<[0.0,0.5,1.0,0.5,0.0]> : tensor<5xf32>) : !f32_5
-  %75 = util.unfoldable_constant dense<[2.75,0.25,0.0,3.0,-1.0,1.5,1.5,-0.25,-1.75]> : tensor<9xf32>
-  %76 = torch_c.from_builtin_tensor %75 : tensor<9xf32> -> !f32_9
-  %77 = torch.constant.int 3
-  %78 = torch.aten.stft %76, %71, %77, %77, %10, %68, %23, %68, %23 : !f32_9, !torch.int, !torch.int, !torch.int, !f32_3, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_3_2
-  %79 = torch.aten.view_as_real %78 : !complex_f32_3_2 -> !f32_3_2_2
-  check.expect_almost_eq_const(%79, dense<[[[0.78125,0.0],[3.25,0.0]],[[1.03125,0.25],[0.0,-1.0]],[[1.28125,0.0],[1.25,0.0]]]> : tensor<3x2x2xf32>) : !f32_3_2_2
-  %80 = util.unfoldable_constant dense<[[-1.5,-1.25,-2.75,-2.5,2.75]]> : tensor<1x5xf32>
-  %81 = torch_c.from_builtin_tensor %80 : tensor<1x5xf32> -> !f32_1_5
-  %82 = torch.constant.str "reflect"
-  %83 = torch.aten.stft.center %81, %71, %71, %23, %23, %68, %82, %25, %23, %68, %23 : !f32_1_5, !torch.int, !torch.int, !torch.none, !torch.none, !torch.bool, !torch.str, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_1_3_2
-  %84 = torch.aten.view_as_real %83 : !complex_f32_1_3_2 -> !f32_1_3_2_2
-  check.expect_almost_eq_const(%84, dense<[[[[-6.75,0.0],[-5.0,0.0]],[[-1.25,0.0],[-5.5,0.0]],[[-1.75,0.0],[5.0,0.0]]]]> : tensor<1x3x2x2xf32>) : !f32_1_3_2_2
-  %85 = torch.aten.l1_loss %4, %61, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
-  check.expect_almost_eq_const(%85, dense<1.625> : tensor<f32>) : !f32
-  %86 = torch.aten.mse_loss %4, %61, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
-  check.expect_almost_eq_const(%86, dense<4.53125> : tensor<f32>) : !f32
-  %87 = torch.constant.float 1.0
-  %88 = torch.aten.smooth_l1_loss %4, %61, %39, %87 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32
-  check.expect_almost_eq_const(%88, dense<1.21354> : tensor<f32>) : !f32
-  %89 = torch.constant.float 2.0
-  %90 = torch.aten.huber_loss %4, %61, %20, %89 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32_2_3
-  check.expect_almost_eq_const(%90, dense<[[0.0,4.5,0.5],[0.28125,0.5,5.5]]> : tensor<2x3xf32>) : !f32_2_3
-  %91 = util.unfoldable_constant dense<[[0.3125,0.25,0.3125],[0.75,0.6875,0.5]]> : tensor<2x3xf32>
-  %92 = torch_c.from_builtin_tensor %91 : tensor<2x3xf32> -> !f32_2_3
-  %93 = util.unfoldable_constant dense<[[0.3125,0.5625,0.0625],[0.5625,0.4375,0.4375]]> : tensor<2x3xf32>
-  %94 = torch_c.from_builtin_tensor %93 : tensor<2x3xf32> -> !f32_2_3
-  %95 = torch.aten.kl_div %92, %94, %39, %25 : !f32_2_3, !f32_2_3, !torch.int, !torch.bool -> !f32
-  check.expect_almost_eq_const(%95, dense<-0.51777> : tensor<f32>) : !f32
-  %96 = torch.aten.binary_cross_entropy %92, %94, %23, %39 : !f32_2_3, !f32_2_3, !torch.none, !torch.int -> !f32
-  check.expect_almost_eq_const(%96, dense<0.705064> : tensor<f32>) : !f32
-  %97 = util.unfoldable_constant dense<[0.75,2.0,1.5]> : tensor<3xf32>
-  %98 = torch_c.from_builtin_tensor %97 : tensor<3xf32> -> !f32_3
-  %99 = torch.aten.binary_cross_entropy_with_logits %4, %94, %10, %98, %48 : !f32_2_3, !f32_2_3, !f32_3, !f32_3, !torch.int -> !f32
-  check.expect_almost_eq_const(%99, dense<-2.36013> : tensor<f32>) : !f32
-  %100 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
-  %101 = torch_c.from_builtin_tensor %100 : tensor<2x3x2xf32> -> !f32_2_3_2
-  %102 = util.unfoldable_constant dense<[[2,0],[1,1]]> : tensor<2x2xsi64>
-  %103 = torch_c.from_builtin_tensor %102 : tensor<2x2xsi64> -> !si64_2_2
-  %104 = torch.constant.float 0.0
-  %105 = torch.aten.cross_entropy_loss %101, %103, %98, %39, %20, %104 : !f32_2_3_2, !si64_2_2, !f32_3, !torch.int, !torch.int, !torch.float -> !f32
-  check.expect_almost_eq_const(%105, dense<3.20226> : tensor<f32>) : !f32
-  %106 = util.unfoldable_constant dense<[2,-100]> : tensor<2xsi64>
-  %107 = torch_c.from_builtin_tensor %106 : tensor<2xsi64> -> !si64_2
-  %108 = torch.constant.int -100
-  %109:2 = torch.aten.nll_loss_forward %4, %107, %23, %48, %108 : !f32_2_3, !si64_2, !torch.none, !torch.int, !torch.int -> !f32, !f32
-  check.expect_almost_eq_const(%109#0, dense<1.25> : tensor<f32>) : !f32
-  check.expect_almost_eq_const(%109#1, dense<1.0> : tensor<f32>) : !f32
+  %55 = util.unfoldable_constant dense<[false,false,false]> : tensor<3xi1>
+  %56 = torch_c.from_builtin_tensor %55 : tensor<3xi1> -> !i1_3
+  %57 = torch.aten.outer %54, %56 : !i1_3, !i1_3 -> !i1_3_3
+  check.expect_almost_eq_const(%57, dense<[[false,false,false],[false,false,false],[false,false,false]]> : tensor<3x3xi1>) : !i1_3_3
+  %58 = util.unfoldable_constant dense<[-2.5,-0.5,0.0,0.5,1.5,30.0,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>
+  %59 = torch_c.from_builtin_tensor %58 : tensor<9xf32> -> !f32_9
+  %60 = torch.aten.isposinf %59 : !f32_9 -> !i1_9
+  check.expect_almost_eq_const(%60, dense<[false,false,false,false,false,false,true,false,false]> : tensor<9xi1>) : !i1_9
+  %61 = torch.aten.isneginf %59 : !f32_9 -> !i1_9
+  check.expect_almost_eq_const(%61, dense<[false,false,false,false,false,false,false,true,false]> : tensor<9xi1>) : !i1_9
+  %62 = torch.aten.deg2rad %59 : !f32_9 -> !f32_9
+  check.expect_almost_eq_const(%62, dense<[-0.0436332,-0.00872665,0.0,0.00872665,0.0261799,0.523599,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>) : !f32_9
+  %63 = torch.aten.rad2deg %59 : !f32_9 -> !f32_9
+  check.expect_almost_eq_const(%63, dense<[-143.239,-28.6479,0.0,28.6479,85.9437,1718.87,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>) : !f32_9
+  %64 = torch.aten.real %59 : !f32_9 -> !f32_9
+  check.expect_almost_eq_const(%64, dense<[-2.5,-0.5,0.0,0.5,1.5,30.0,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>) : !f32_9
+  %65 = torch.aten.conj_physical %59 : !f32_9 -> !f32_9
+  check.expect_almost_eq_const(%65, dense<[-2.5,-0.5,0.0,0.5,1.5,30.0,0x7F800000,0xFF800000,0x7FC00000]> : tensor<9xf32>) : !f32_9
+  %66 = torch.prim.ListConstruct %39 : (!torch.int) -> !torch.list<int>
+  %67:2 = torch.aten.std_mean.dim %4, %66, %25, %25 : !f32_2_3, !torch.list<int>, !torch.bool, !torch.bool -> !f32_2, !f32_2
+  check.expect_almost_eq_const(%67#0, dense<[0.117851,2.50832]> : tensor<2xf32>) : !f32_2
+  check.expect_almost_eq_const(%67#1, dense<[-1.16667,-0.75]> : tensor<2xf32>) : !f32_2
+  %68 = util.unfoldable_constant dense<[2,9,0]> : tensor<3xsi64>
+  %69 = torch_c.from_builtin_tensor %68 : tensor<3xsi64> -> !si64_3
+  %70 = torch.prim.ListConstruct %23, %69 : (!torch.none, !si64_3) -> !torch.list<optional<vtensor>>
+  %71 = torch.constant.int 7
+  %72 = torch.aten._unsafe_masked_index %4, %54, %70, %71 : !f32_2_3, !i1_3, !torch.list<optional<vtensor>>, !torch.int -> !f32_2_3
+  check.expect_almost_eq_const(%72, dense<[[-1.25,7.0,-1.25],[-2.0,7.0,-3.0]]> : tensor<2x3xf32>) : !f32_2_3
+  %73 = util.unfoldable_constant dense<[[-1.25,2.25,-0.25],[-2.25,1.75,1.75]]> : tensor<2x3xf32>
+  %74 = torch_c.from_builtin_tensor %73 : tensor<2x3xf32> -> !f32_2_3
+  %75 = torch.aten._unsafe_masked_index_put_accumulate %4, %54, %70, %74 : !f32_2_3, !i1_3, !torch.list<optional<vtensor>>, !f32_2_3 -> !f32_2_3
+  check.expect_almost_eq_const(%75, dense<[[-1.5,-1.0,-2.5],[-1.25,2.75,-4.25]]> : tensor<2x3xf32>) : !f32_2_3
+  %76 = torch.aten.diff %4, %48, %39, %2, %23 : !f32_2_3, !torch.int, !torch.int, !f32_2_1, !torch.none -> !f32_2_2
+  check.expect_almost_eq_const(%76, dense<[[0.0,-0.5],[10.25,-10.5]]> : tensor<2x2xf32>) : !f32_2_2
+  %77 = util.unfoldable_constant dense<[-0.5,1.5]> : tensor<2xf32>
+  %78 = torch_c.from_builtin_tensor %77 : tensor<2xf32> -> !f32_2
+  %79 = torch.constant.bool true
+  %80 = torch.aten.bucketize.Tensor %59, %78, %25, %79 : !f32_9, !f32_2, !torch.bool, !torch.bool -> !si64_9
+  check.expect_almost_eq_const(%80, dense<[0,1,1,1,2,2,2,0,2]> : tensor<9xsi64>) : !si64_9
+  %81 = torch.aten._weight_norm %4, %2, %20 : !f32_2_3, !f32_2_1, !torch.int -> !f32_2_3
+  check.expect_almost_eq_const(%81, dense<[[0.923186,0.738549,0.923186],[-0.992372,0.909674,-0.661581]]> : tensor<2x3xf32>) : !f32_2_3
+  %82 = torch.constant.int 4
+  %83 = torch.aten.hann_window %82, %23, %23, %23, %23 : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_4
+  check.expect_almost_eq_const(%83, dense<[0.0,0.5,1.0,0.5]> : tensor<4xf32>) : !f32_4
+  %84 = torch.constant.int 5
+  %85 = torch.aten.hann_window.periodic %84, %25, %23, %23, %23, %23 : !torch.int, !torch.bool, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_5
+  check.expect_almost_eq_const(%85, dense<[0.0,0.5,1.0,0.5,0.0]> : tensor<5xf32>) : !f32_5
+  %86 = util.unfoldable_constant dense<[2.75,0.25,0.0,3.0,-1.0,1.5,1.5,-0.25,-1.75]> : tensor<9xf32>
+  %87 = torch_c.from_builtin_tensor %86 : tensor<9xf32> -> !f32_9
+  %88 = torch.constant.int 3
+  %89 = torch.aten.stft %87, %82, %88, %88, %10, %79, %23, %79, %23 : !f32_9, !torch.int, !torch.int, !torch.int, !f32_3, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_3_2
+  %90 = torch.aten.view_as_real %89 : !complex_f32_3_2 -> !f32_3_2_2
+  check.expect_almost_eq_const(%90, dense<[[[0.78125,0.0],[3.25,0.0]],[[1.03125,0.25],[0.0,-1.0]],[[1.28125,0.0],[1.25,0.0]]]> : tensor<3x2x2xf32>) : !f32_3_2_2
+  %91 = util.unfoldable_constant dense<[[-1.5,-1.25,-2.75,-2.5,2.75]]> : tensor<1x5xf32>
+  %92 = torch_c.from_builtin_tensor %91 : tensor<1x5xf32> -> !f32_1_5
+  %93 = torch.constant.str "reflect"
+  %94 = torch.aten.stft.center %92, %82, %82, %23, %23, %79, %93, %25, %23, %79, %23 : !f32_1_5, !torch.int, !torch.int, !torch.none, !torch.none, !torch.bool, !torch.str, !torch.bool, !torch.none, !torch.bool, !torch.none -> !complex_f32_1_3_2
+  %95 = torch.aten.view_as_real %94 : !complex_f32_1_3_2 -> !f32_1_3_2_2
+  check.expect_almost_eq_const(%95, dense<[[[[-6.75,0.0],[-5.0,0.0]],[[-1.25,0.0],[-5.5,0.0]],[[-1.75,0.0],[5.0,0.0]]]]> : tensor<1x3x2x2xf32>) : !f32_1_3_2_2
+  %96 = torch.aten.l1_loss %4, %74, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
+  check.expect_almost_eq_const(%96, dense<1.625> : tensor<f32>) : !f32
+  %97 = torch.aten.mse_loss %4, %74, %39 : !f32_2_3, !f32_2_3, !torch.int -> !f32
+  check.expect_almost_eq_const(%97, dense<4.53125> : tensor<f32>) : !f32
+  %98 = torch.constant.float 1.0
+  %99 = torch.aten.smooth_l1_loss %4, %74, %39, %98 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32
+  check.expect_almost_eq_const(%99, dense<1.21354> : tensor<f32>) : !f32
+  %100 = torch.constant.float 2.0
+  %101 = torch.aten.huber_loss %4, %74, %20, %100 : !f32_2_3, !f32_2_3, !torch.int, !torch.float -> !f32_2_3
+  check.expect_almost_eq_const(%101, dense<[[0.0,4.5,0.5],[0.28125,0.5,5.5]]> : tensor<2x3xf32>) : !f32_2_3
+  %102 = util.unfoldable_constant dense<[[0.3125,0.25,0.3125],[0.75,0.6875,0.5]]> : tensor<2x3xf32>
+  %103 = torch_c.from_builtin_tensor %102 : tensor<2x3xf32> -> !f32_2_3
+  %104 = util.unfoldable_constant dense<[[0.3125,0.5625,0.0625],[0.5625,0.4375,0.4375]]> : tensor<2x3xf32>
+  %105 = torch_c.from_builtin_tensor %104 : tensor<2x3xf32> -> !f32_2_3
+  %106 = torch.aten.kl_div %103, %105, %39, %25 : !f32_2_3, !f32_2_3, !torch.int, !torch.bool -> !f32
+  check.expect_almost_eq_const(%106, dense<-0.51777> : tensor<f32>) : !f32
+  %107 = torch.aten.binary_cross_entropy %103, %105, %23, %39 : !f32_2_3, !f32_2_3, !torch.none, !torch.int -> !f32
+  check.expect_almost_eq_const(%107, dense<0.705064> : tensor<f32>) : !f32
+  %108 = util.unfoldable_constant dense<[0.75,2.0,1.5]> : tensor<3xf32>
+  %109 = torch_c.from_builtin_tensor %108 : tensor<3xf32> -> !f32_3
+  %110 = torch.aten.binary_cross_entropy_with_logits %4, %105, %10, %109, %48 : !f32_2_3, !f32_2_3, !f32_3, !f32_3, !torch.int -> !f32
+  check.expect_almost_eq_const(%110, dense<-2.36013> : tensor<f32>) : !f32
+  %111 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
+  %112 = torch_c.from_builtin_tensor %111 : tensor<2x3x2xf32> -> !f32_2_3_2
+  %113 = util.unfoldable_constant dense<[[2,0],[1,1]]> : tensor<2x2xsi64>
+  %114 = torch_c.from_builtin_tensor %113 : tensor<2x2xsi64> -> !si64_2_2
+  %115 = torch.constant.float 0.0
+  %116 = torch.aten.cross_entropy_loss %112, %114, %109, %39, %20, %115 : !f32_2_3_2, !si64_2_2, !f32_3, !torch.int, !torch.int, !torch.float -> !f32
+  check.expect_almost_eq_const(%116, dense<3.20226> : tensor<f32>) : !f32
+  %117 = util.unfoldable_constant dense<[2,-100]> : tensor<2xsi64>
+  %118 = torch_c.from_builtin_tensor %117 : tensor<2xsi64> -> !si64_2
+  %119 = torch.constant.int -100
+  %120:2 = torch.aten.nll_loss_forward %4, %118, %23, %48, %119 : !f32_2_3, !si64_2, !torch.none, !torch.int, !torch.int -> !f32, !f32
+  check.expect_almost_eq_const(%120#0, dense<1.25> : tensor<f32>) : !f32
+  check.expect_almost_eq_const(%120#1, dense<1.0> : tensor<f32>) : !f32
+  return
+}
+
+func.func @aliases() {
+  %1 = util.unfoldable_constant dense<[0.75,-2.0,1.5]> : tensor<3xf32>
+  %2 = torch_c.from_builtin_tensor %1 : tensor<3xf32> -> !f32_3
+  %3 = torch.aten.absolute %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%3, dense<[0.75,2.0,1.5]> : tensor<3xf32>) : !f32_3
+  %4 = torch.aten.arccos %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%4, dense<[0.722734,0xFFC00000,0xFFC00000]> : tensor<3xf32>) : !f32_3
+  %5 = torch.aten.arccosh %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%5, dense<[0xFFC00000,0xFFC00000,0.962424]> : tensor<3xf32>) : !f32_3
+  %6 = torch.aten.arcsin %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%6, dense<[0.848062,0xFFC00000,0xFFC00000]> : tensor<3xf32>) : !f32_3
+  %7 = torch.aten.arcsinh %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%7, dense<[0.693147,-1.44364,1.19476]> : tensor<3xf32>) : !f32_3
+  %8 = torch.aten.arctan %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%8, dense<[0.643501,-1.10715,0.982794]> : tensor<3xf32>) : !f32_3
+  %9 = torch.aten.arctanh %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%9, dense<[0.972955,0xFFC00000,0xFFC00000]> : tensor<3xf32>) : !f32_3
+  %10 = torch.aten.fix %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%10, dense<[0.0,-2.0,1.0]> : tensor<3xf32>) : !f32_3
+  %11 = torch.aten.negative %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%11, dense<[-0.75,2.0,-1.5]> : tensor<3xf32>) : !f32_3
+  %12 = torch.aten.positive %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%12, dense<[0.75,-2.0,1.5]> : tensor<3xf32>) : !f32_3
+  %13 = torch.aten.special_erf %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%13, dense<[0.711156,-0.995322,0.966105]> : tensor<3xf32>) : !f32_3
+  %14 = torch.aten.special_erfc %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%14, dense<[0.288844,1.99532,0.0338949]> : tensor<3xf32>) : !f32_3
+  %15 = torch.aten.special_exp2 %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%15, dense<[1.68179,0.25,2.82843]> : tensor<3xf32>) : !f32_3
+  %16 = torch.aten.special_expit %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%16, dense<[0.679179,0.119203,0.817574]> : tensor<3xf32>) : !f32_3
+  %17 = torch.aten.special_expm1 %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%17, dense<[1.117,-0.864665,3.48169]> : tensor<3xf32>) : !f32_3
+  %18 = torch.aten.special_log1p %2 : !f32_3 -> !f32_3
+  check.expect_almost_eq_const(%18, dense<[0.559616,0xFFFFFFFF,0.916291]> : tensor<3xf32>) : !f32_3
+  %19 = torch.constant.none
+  %20 = torch.aten.special_logit %2, %19 : !f32_3, !torch.none -> !f32_3
+  check.expect_almost_eq_const(%20, dense<[1.09861,0x7FC00000,0x7FC00000]> : tensor<3xf32>) : !f32_3
+  %21 = util.unfoldable_constant dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>
+  %22 = torch_c.from_builtin_tensor %21 : tensor<2x3xf32> -> !f32_2_3
+  %23 = torch.aten.multiply.Tensor %22, %2 : !f32_2_3, !f32_3 -> !f32_2_3
+  check.expect_almost_eq_const(%23, dense<[[-0.9375,2.0,-1.875],[-2.25,-5.5,-3.0]]> : tensor<2x3xf32>) : !f32_2_3
+  %24 = torch.aten.divide.Tensor %22, %2 : !f32_2_3, !f32_3 -> !f32_2_3
+  check.expect_almost_eq_const(%24, dense<[[-1.66667,0.5,-0.833333],[-4.0,-1.375,-1.33333]]> : tensor<2x3xf32>) : !f32_2_3
+  %25 = torch.constant.int 1
+  %26 = torch.aten.subtract.Tensor %22, %2, %25 : !f32_2_3, !f32_3, !torch.int -> !f32_2_3
+  check.expect_almost_eq_const(%26, dense<[[-2.0,1.0,-2.75],[-3.75,4.75,-3.5]]> : tensor<2x3xf32>) : !f32_2_3
+  %27 = torch.aten.true_divide.Tensor %22, %2 : !f32_2_3, !f32_3 -> !f32_2_3
+  check.expect_almost_eq_const(%27, dense<[[-1.66667,0.5,-0.833333],[-4.0,-1.375,-1.33333]]> : tensor<2x3xf32>) : !f32_2_3
+  %28 = torch.aten.arctan2 %22, %2 : !f32_2_3, !f32_3 -> !f32_2_3
+  check.expect_almost_eq_const(%28, dense<[[-1.03038,-2.67795,-0.694738],[-1.32582,2.19959,-0.927295]]> : tensor<2x3xf32>) : !f32_2_3
+  %29 = torch.aten.linalg_matmul %22, %2 : !f32_2_3, !f32_3 -> !f32_2
+  check.expect_almost_eq_const(%29, dense<[-0.8125,-10.75]> : tensor<2xf32>) : !f32_2
+  %30 = torch.aten.greater.Tensor %22, %2 : !f32_2_3, !f32_3 -> !i1_2_3
+  check.expect_almost_eq_const(%30, dense<[[false,true,false],[false,true,false]]> : tensor<2x3xi1>) : !i1_2_3
+  %31 = torch.aten.less_equal.Tensor %22, %2 : !f32_2_3, !f32_3 -> !i1_2_3
+  check.expect_almost_eq_const(%31, dense<[[true,false,true],[true,false,true]]> : tensor<2x3xi1>) : !i1_2_3
+  %32 = torch.constant.float 0.75
+  %33 = torch.aten.greater_equal.Scalar %2, %32 : !f32_3, !torch.float -> !i1_3
+  check.expect_almost_eq_const(%33, dense<[true,false,true]> : tensor<3xi1>) : !i1_3
+  %34 = torch.aten.less.Scalar %2, %32 : !f32_3, !torch.float -> !i1_3
+  check.expect_almost_eq_const(%34, dense<[false,true,false]> : tensor<3xi1>) : !i1_3
+  %35 = torch.aten.not_equal.Scalar %2, %32 : !f32_3, !torch.float -> !i1_3
+  check.expect_almost_eq_const(%35, dense<[false,true,true]> : tensor<3xi1>) : !i1_3
+  %36 = torch.aten.clip %2, %32, %19 : !f32_3, !torch.float, !torch.none -> !f32_3
+  check.expect_almost_eq_const(%36, dense<[0.75,0.75,1.5]> : tensor<3xf32>) : !f32_3
+  %37 = torch.prim.ListConstruct %2, %2 : (!f32_3, !f32_3) -> !torch.list<vtensor>
+  %38 = torch.constant.int 0
+  %39 = torch.aten.concat %37, %38 : !torch.list<vtensor>, !torch.int -> !f32_6
+  check.expect_almost_eq_const(%39, dense<[0.75,-2.0,1.5,0.75,-2.0,1.5]> : tensor<6xf32>) : !f32_6
+  %40 = torch.aten.concatenate %37, %38 : !torch.list<vtensor>, !torch.int -> !f32_6
+  check.expect_almost_eq_const(%40, dense<[0.75,-2.0,1.5,0.75,-2.0,1.5]> : tensor<6xf32>) : !f32_6
+  %41 = torch.aten.row_stack %37 : !torch.list<vtensor> -> !f32_2_3
+  check.expect_almost_eq_const(%41, dense<[[0.75,-2.0,1.5],[0.75,-2.0,1.5]]> : tensor<2x3xf32>) : !f32_2_3
+  %42 = util.unfoldable_constant dense<[[[0.75,0.25],[-2.25,1.25],[-2.5,1.75]],[[0.75,0.75],[2.0,-2.25],[3.0,2.5]]]> : tensor<2x3x2xf32>
+  %43 = torch_c.from_builtin_tensor %42 : tensor<2x3x2xf32> -> !f32_2_3_2
+  %44 = torch.constant.int 2
+  %45 = torch.aten.swapaxes %43, %38, %44 : !f32_2_3_2, !torch.int, !torch.int -> !f32_2_3_2
+  check.expect_almost_eq_const(%45, dense<[[[0.75,0.75],[-2.25,2.0],[-2.5,3.0]],[[0.25,0.75],[1.25,-2.25],[1.75,2.5]]]> : tensor<2x3x2xf32>) : !f32_2_3_2
+  %46 = torch.aten.swapdims %43, %38, %44 : !f32_2_3_2, !torch.int, !torch.int -> !f32_2_3_2
+  check.expect_almost_eq_const(%46, dense<[[[0.75,0.75],[-2.25,2.0],[-2.5,3.0]],[[0.25,0.75],[1.25,-2.25],[1.75,2.5]]]> : tensor<2x3x2xf32>) : !f32_2_3_2
+  %47 = torch.aten.moveaxis.int %43, %38, %44 : !f32_2_3_2, !torch.int, !torch.int -> !f32_3_2_2
+  check.expect_almost_eq_const(%47, dense<[[[0.75,0.75],[0.25,0.75]],[[-2.25,2.0],[1.25,-2.25]],[[-2.5,3.0],[1.75,2.5]]]> : tensor<3x2x2xf32>) : !f32_3_2_2
+  %48 = torch.aten.special_softmax %22, %38, %19 : !f32_2_3, !torch.int, !torch.none -> !f32_2_3
+  check.expect_almost_eq_const(%48, dense<[[0.851953,0.0229774,0.679179],[0.148047,0.977023,0.320821]]> : tensor<2x3xf32>) : !f32_2_3
+  %49 = torch.aten.special_log_softmax %22, %38, %19 : !f32_2_3, !torch.int, !torch.none -> !f32_2_3
+  check.expect_almost_eq_const(%49, dense<[[-0.160224,-3.77325,-0.386871],[-1.91022,-0.0232454,-1.13687]]> : tensor<2x3xf32>) : !f32_2_3
+  %50 = torch.prim.ListConstruct %38 : (!torch.int) -> !torch.list<int>
+  %51 = torch.constant.bool false
+  %52 = torch.aten.special_logsumexp %22, %50, %51 : !f32_2_3, !torch.list<int>, !torch.bool -> !f32_3
+  check.expect_almost_eq_const(%52, dense<[-1.08978,2.77325,-0.863129]> : tensor<3xf32>) : !f32_3
+  %53 = torch.aten.ger %2, %2 : !f32_3, !f32_3 -> !f32_3_3
+  check.expect_almost_eq_const(%53, dense<[[0.5625,-1.5,1.125],[-1.5,4.0,-3.0],[1.125,-3.0,2.25]]> : tensor<3x3xf32>) : !f32_3_3
+  %54 = util.unfoldable_constant dense<[[7,-7,0],[3,-4,9]]> : tensor<2x3xsi64>
+  %55 = torch_c.from_builtin_tensor %54 : tensor<2x3xsi64> -> !si64_2_3
+  %56 = torch.constant.str "floor"
+  %57 = torch.aten.divide.Scalar_mode %55, %44, %56 : !si64_2_3, !torch.int, !torch.str -> !si64_2_3
+  check.expect_almost_eq_const(%57, dense<[[3,-4,0],[1,-2,4]]> : tensor<2x3xsi64>) : !si64_2_3
   return
 }
 

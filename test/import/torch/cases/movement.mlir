@@ -40,6 +40,8 @@
 !f32_9 = !torch.vtensor<[9],f32>
 !i1_2_3 = !torch.vtensor<[2,3],i1>
 !i1_3 = !torch.vtensor<[3],i1>
+!si32_4 = !torch.vtensor<[4],si32>
+!si32_50 = !torch.vtensor<[50],si32>
 !si64_0 = !torch.vtensor<[0],si64>
 !si64_1_2 = !torch.vtensor<[1,2],si64>
 !si64_1_3 = !torch.vtensor<[1,3],si64>
@@ -50,8 +52,10 @@
 !si64_3_2 = !torch.vtensor<[3,2],si64>
 !si64_3_3 = !torch.vtensor<[3,3],si64>
 !si64_4 = !torch.vtensor<[4],si64>
+!si64_5 = !torch.vtensor<[5],si64>
 !si64_5_2 = !torch.vtensor<[5,2],si64>
 !si64_6 = !torch.vtensor<[6],si64>
+!si64_9 = !torch.vtensor<[9],si64>
 
 func.func @creation() {
   %1 = torch.constant.int 5
@@ -73,61 +77,76 @@ func.func @creation() {
   %14 = torch.constant.int 4
   %15 = torch.aten.linspace %12, %13, %14, %4, %4, %4, %4 : !torch.int, !torch.int, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_4
   check.expect_almost_eq_const(%15, dense<[0.0,0.333333,0.666667,1.0]> : tensor<4xf32>) : !f32_4
-  %16 = torch.aten.eye.m %7, %10, %4, %4, %4, %4 : !torch.int, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_3
-  check.expect_almost_eq_const(%16, dense<[[1.0,0.0,0.0],[0.0,1.0,0.0]]> : tensor<2x3xf32>) : !f32_2_3
-  %17 = torch.prim.ListConstruct %7, %13 : (!torch.int, !torch.int) -> !torch.list<int>
-  %18 = torch.constant.int 7
-  %19 = torch.aten.full %17, %18, %4, %4, %4, %4 : !torch.list<int>, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_1
-  check.expect_almost_eq_const(%19, dense<[[7],[7]]> : tensor<2x1xsi64>) : !si64_2_1
-  %20 = util.unfoldable_constant dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>
-  %21 = torch_c.from_builtin_tensor %20 : tensor<2x3xf32> -> !f32_2_3
-  %22 = torch.prim.ListConstruct %7 : (!torch.int) -> !torch.list<int>
-  %23 = torch.aten.new_full %21, %22, %18, %4, %4, %4, %4 : !f32_2_3, !torch.list<int>, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2
-  check.expect_almost_eq_const(%23, dense<[7.0,7.0]> : tensor<2xf32>) : !f32_2
-  %24 = util.unfoldable_constant dense<[[7,-7,0],[3,-4,9]]> : tensor<2x3xsi64>
-  %25 = torch_c.from_builtin_tensor %24 : tensor<2x3xsi64> -> !si64_2_3
-  %26 = torch.constant.float 2.5
-  %27 = torch.aten.full_like %25, %26, %4, %4, %4, %4, %4 : !si64_2_3, !torch.float, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_3
-  check.expect_almost_eq_const(%27, dense<[[2,2,2],[2,2,2]]> : tensor<2x3xsi64>) : !si64_2_3
-  %28 = torch.aten.fill.Scalar %25, %26 : !si64_2_3, !torch.float -> !si64_2_3
-  check.expect_almost_eq_const(%28, dense<[[2,2,2],[2,2,2]]> : tensor<2x3xsi64>) : !si64_2_3
-  %29 = torch.prim.ListConstruct %7, %7 : (!torch.int, !torch.int) -> !torch.list<int>
-  %30 = torch.aten.zeros %29, %4, %4, %4, %4 : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_2
-  check.expect_almost_eq_const(%30, dense<[[0.0,0.0],[0.0,0.0]]> : tensor<2x2xf32>) : !f32_2_2
-  %31 = torch.aten.ones %29, %4, %4, %4, %4 : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_2
-  check.expect_almost_eq_const(%31, dense<[[1.0,1.0],[1.0,1.0]]> : tensor<2x2xf32>) : !f32_2_2
-  %32 = torch.aten.zeros_like %25, %4, %4, %4, %4, %4 : !si64_2_3, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_3
-  check.expect_almost_eq_const(%32, dense<[[0,0,0],[0,0,0]]> : tensor<2x3xsi64>) : !si64_2_3
-  %33 = torch.aten.ones_like %25, %4, %4, %4, %4, %4 : !si64_2_3, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_3
-  check.expect_almost_eq_const(%33, dense<[[1,1,1],[1,1,1]]> : tensor<2x3xsi64>) : !si64_2_3
-  %34 = torch.aten.sym_numel %25 : !si64_2_3 -> !torch.int
-  check.expect_almost_eq_const(%34, dense<6> : tensor<si64>) : !torch.int
-  %35 = torch.prim.ListConstruct %7, %12 : (!torch.int, !torch.int) -> !torch.list<int>
-  %36 = torch.aten.empty.memory_format %35, %4, %4, %4, %4, %4 : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_0
-  check.expect_almost_eq_const(%36, dense<> : tensor<2x0xf32>) : !f32_2_0
-  %37 = torch.prim.ListConstruct %12, %10 : (!torch.int, !torch.int) -> !torch.list<int>
-  %38 = torch.prim.ListConstruct %10, %13 : (!torch.int, !torch.int) -> !torch.list<int>
-  %39 = torch.aten.empty_strided %37, %38, %4, %4, %4, %4 : !torch.list<int>, !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_0_3
-  check.expect_almost_eq_const(%39, dense<> : tensor<0x3xf32>) : !f32_0_3
-  %40 = torch.aten.scalar_tensor %10, %4, %4, %4, %4 : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32
-  check.expect_almost_eq_const(%40, dense<3.0> : tensor<f32>) : !f32
-  %41 = util.unfoldable_constant dense<[0.75,-2.0,1.5]> : tensor<3xf32>
-  %42 = torch_c.from_builtin_tensor %41 : tensor<3xf32> -> !f32_3
-  %43 = torch.constant.bool false
-  %44 = torch.aten.copy %25, %42, %43 : !si64_2_3, !f32_3, !torch.bool -> !si64_2_3
-  check.expect_almost_eq_const(%44, dense<[[0,-2,1],[0,-2,1]]> : tensor<2x3xsi64>) : !si64_2_3
-  %45:2 = torch.aten.native_dropout %21, %6, %43 : !f32_2_3, !torch.float, !torch.bool -> !f32_2_3, !i1_2_3
-  check.expect_almost_eq_const(%45#0, dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>) : !f32_2_3
-  check.expect_almost_eq_const(%45#1, dense<[[true,true,true],[true,true,true]]> : tensor<2x3xi1>) : !i1_2_3
-  %46 = torch.aten.dropout %21, %6, %43 : !f32_2_3, !torch.float, !torch.bool -> !f32_2_3
-  check.expect_almost_eq_const(%46, dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>) : !f32_2_3
-  %47 = torch.constant.int -1
-  %48 = torch.aten.sym_size.int %21, %47 : !f32_2_3, !torch.int -> !torch.int
-  check.expect_almost_eq_const(%48, dense<3> : tensor<si64>) : !torch.int
-  %49 = util.unfoldable_constant dense<[0.75]> : tensor<1xf32>
-  %50 = torch_c.from_builtin_tensor %49 : tensor<1xf32> -> !f32_1
-  %51 = torch.aten._local_scalar_dense %50 : !f32_1 -> !torch.float
-  check.expect_almost_eq_const(%51, dense<0.75> : tensor<f64>) : !torch.float
+  %16 = torch.constant.float 4.3
+  %17 = torch.constant.int 9
+  %18 = torch.aten.linspace %16, %3, %17, %14, %4, %4, %4 : !torch.float, !torch.int, !torch.int, !torch.int, !torch.none, !torch.none, !torch.none -> !si64_9
+  check.expect_almost_eq_const(%18, dense<[4,3,2,1,0,0,-1,-2,-3]> : tensor<9xsi64>) : !si64_9
+  %19 = torch.constant.int 50
+  %20 = torch.aten.linspace %12, %13, %19, %10, %4, %4, %4 : !torch.int, !torch.int, !torch.int, !torch.int, !torch.none, !torch.none, !torch.none -> !si32_50
+  check.expect_almost_eq_const(%20, dense<[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1]> : tensor<50xsi32>) : !si32_50
+  %21 = torch.aten.linspace %7, %1, %13, %4, %4, %4, %4 : !torch.int, !torch.int, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_1
+  check.expect_almost_eq_const(%21, dense<[2.0]> : tensor<1xf32>) : !f32_1
+  %22 = torch.constant.float 2.5
+  %23 = torch.constant.float -3.5
+  %24 = torch.constant.float -1.5
+  %25 = torch.aten.arange.start_step %22, %23, %24, %14, %4, %4, %4 : !torch.float, !torch.float, !torch.float, !torch.int, !torch.none, !torch.none, !torch.none -> !si64_5
+  check.expect_almost_eq_const(%25, dense<[2,1,0,-1,-2]> : tensor<5xsi64>) : !si64_5
+  %26 = torch.aten.arange.start_step %22, %23, %24, %10, %4, %4, %4 : !torch.float, !torch.float, !torch.float, !torch.int, !torch.none, !torch.none, !torch.none -> !si32_4
+  check.expect_almost_eq_const(%26, dense<[2,1,0,-1]> : tensor<4xsi32>) : !si32_4
+  %27 = torch.aten.eye.m %7, %10, %4, %4, %4, %4 : !torch.int, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_3
+  check.expect_almost_eq_const(%27, dense<[[1.0,0.0,0.0],[0.0,1.0,0.0]]> : tensor<2x3xf32>) : !f32_2_3
+  %28 = torch.prim.ListConstruct %7, %13 : (!torch.int, !torch.int) -> !torch.list<int>
+  %29 = torch.constant.int 7
+  %30 = torch.aten.full %28, %29, %4, %4, %4, %4 : !torch.list<int>, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_1
+  check.expect_almost_eq_const(%30, dense<[[7],[7]]> : tensor<2x1xsi64>) : !si64_2_1
+  %31 = util.unfoldable_constant dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>
+  %32 = torch_c.from_builtin_tensor %31 : tensor<2x3xf32> -> !f32_2_3
+  %33 = torch.prim.ListConstruct %7 : (!torch.int) -> !torch.list<int>
+  %34 = torch.aten.new_full %32, %33, %29, %4, %4, %4, %4 : !f32_2_3, !torch.list<int>, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2
+  check.expect_almost_eq_const(%34, dense<[7.0,7.0]> : tensor<2xf32>) : !f32_2
+  %35 = util.unfoldable_constant dense<[[7,-7,0],[3,-4,9]]> : tensor<2x3xsi64>
+  %36 = torch_c.from_builtin_tensor %35 : tensor<2x3xsi64> -> !si64_2_3
+  %37 = torch.aten.full_like %36, %22, %4, %4, %4, %4, %4 : !si64_2_3, !torch.float, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_3
+  check.expect_almost_eq_const(%37, dense<[[2,2,2],[2,2,2]]> : tensor<2x3xsi64>) : !si64_2_3
+  %38 = torch.aten.fill.Scalar %36, %22 : !si64_2_3, !torch.float -> !si64_2_3
+  check.expect_almost_eq_const(%38, dense<[[2,2,2],[2,2,2]]> : tensor<2x3xsi64>) : !si64_2_3
+  %39 = torch.prim.ListConstruct %7, %7 : (!torch.int, !torch.int) -> !torch.list<int>
+  %40 = torch.aten.zeros %39, %4, %4, %4, %4 : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_2
+  check.expect_almost_eq_const(%40, dense<[[0.0,0.0],[0.0,0.0]]> : tensor<2x2xf32>) : !f32_2_2
+  %41 = torch.aten.ones %39, %4, %4, %4, %4 : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_2
+  check.expect_almost_eq_const(%41, dense<[[1.0,1.0],[1.0,1.0]]> : tensor<2x2xf32>) : !f32_2_2
+  %42 = torch.aten.zeros_like %36, %4, %4, %4, %4, %4 : !si64_2_3, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_3
+  check.expect_almost_eq_const(%42, dense<[[0,0,0],[0,0,0]]> : tensor<2x3xsi64>) : !si64_2_3
+  %43 = torch.aten.ones_like %36, %4, %4, %4, %4, %4 : !si64_2_3, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !si64_2_3
+  check.expect_almost_eq_const(%43, dense<[[1,1,1],[1,1,1]]> : tensor<2x3xsi64>) : !si64_2_3
+  %44 = torch.aten.sym_numel %36 : !si64_2_3 -> !torch.int
+  check.expect_almost_eq_const(%44, dense<6> : tensor<si64>) : !torch.int
+  %45 = torch.prim.ListConstruct %7, %12 : (!torch.int, !torch.int) -> !torch.list<int>
+  %46 = torch.aten.empty.memory_format %45, %4, %4, %4, %4, %4 : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_2_0
+  check.expect_almost_eq_const(%46, dense<> : tensor<2x0xf32>) : !f32_2_0
+  %47 = torch.prim.ListConstruct %12, %10 : (!torch.int, !torch.int) -> !torch.list<int>
+  %48 = torch.prim.ListConstruct %10, %13 : (!torch.int, !torch.int) -> !torch.list<int>
+  %49 = torch.aten.empty_strided %47, %48, %4, %4, %4, %4 : !torch.list<int>, !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !f32_0_3
+  check.expect_almost_eq_const(%49, dense<> : tensor<0x3xf32>) : !f32_0_3
+  %50 = torch.aten.scalar_tensor %10, %4, %4, %4, %4 : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !f32
+  check.expect_almost_eq_const(%50, dense<3.0> : tensor<f32>) : !f32
+  %51 = util.unfoldable_constant dense<[0.75,-2.0,1.5]> : tensor<3xf32>
+  %52 = torch_c.from_builtin_tensor %51 : tensor<3xf32> -> !f32_3
+  %53 = torch.constant.bool false
+  %54 = torch.aten.copy %36, %52, %53 : !si64_2_3, !f32_3, !torch.bool -> !si64_2_3
+  check.expect_almost_eq_const(%54, dense<[[0,-2,1],[0,-2,1]]> : tensor<2x3xsi64>) : !si64_2_3
+  %55:2 = torch.aten.native_dropout %32, %6, %53 : !f32_2_3, !torch.float, !torch.bool -> !f32_2_3, !i1_2_3
+  check.expect_almost_eq_const(%55#0, dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>) : !f32_2_3
+  check.expect_almost_eq_const(%55#1, dense<[[true,true,true],[true,true,true]]> : tensor<2x3xi1>) : !i1_2_3
+  %56 = torch.aten.dropout %32, %6, %53 : !f32_2_3, !torch.float, !torch.bool -> !f32_2_3
+  check.expect_almost_eq_const(%56, dense<[[-1.25,-1.0,-1.25],[-3.0,2.75,-2.0]]> : tensor<2x3xf32>) : !f32_2_3
+  %57 = torch.constant.int -1
+  %58 = torch.aten.sym_size.int %32, %57 : !f32_2_3, !torch.int -> !torch.int
+  check.expect_almost_eq_const(%58, dense<3> : tensor<si64>) : !torch.int
+  %59 = util.unfoldable_constant dense<[0.75]> : tensor<1xf32>
+  %60 = torch_c.from_builtin_tensor %59 : tensor<1xf32> -> !f32_1
+  %61 = torch.aten._local_scalar_dense %60 : !f32_1 -> !torch.float
+  check.expect_almost_eq_const(%61, dense<0.75> : tensor<f64>) : !torch.float
   return
 }
 
@@ -429,5 +448,9 @@ func.func @indexing() {
   check.expect_almost_eq_const(%97#0, dense<[[0.75,-1.5],[0.0,0.0],[0.75,-1.5],[0.0,0.0]]> : tensor<4x2xf32>) : !f32_4_2
   %98:4 = torch.aten._embedding_bag %88, %90, %92, %6, %75, %6, %41, %28, %5 : !f32_3_2, !si64_6, !si64_4, !torch.bool, !torch.int, !torch.bool, !torch.none, !torch.bool, !torch.int -> !f32_3_2, !si64_6, !si64_3, !si64_3_2
   check.expect_almost_eq_const(%98#0, dense<[[2.75,-1.0],[0.0,0.0],[2.75,-1.0]]> : tensor<3x2xf32>) : !f32_3_2
+  %99:4 = torch.aten.embedding_bag.padding_idx %88, %90, %92, %6, %75, %6, %41, %28, %41 : !f32_3_2, !si64_6, !si64_4, !torch.bool, !torch.int, !torch.bool, !torch.none, !torch.bool, !torch.none -> !f32_3_2, !si64_6, !si64_3, !si64_3_2
+  check.expect_almost_eq_const(%99#0, dense<[[2.75,-1.0],[0.0,0.0],[2.75,-1.0]]> : tensor<3x2xf32>) : !f32_3_2
+  %100:4 = torch.aten.embedding_bag.padding_idx %88, %90, %92, %6, %75, %6, %41, %28, %5 : !f32_3_2, !si64_6, !si64_4, !torch.bool, !torch.int, !torch.bool, !torch.none, !torch.bool, !torch.int -> !f32_3_2, !si64_6, !si64_3, !si64_3_2
+  check.expect_almost_eq_const(%100#0, dense<[[-1.25,-1.0],[0.0,0.0],[-1.25,-1.0]]> : tensor<3x2xf32>) : !f32_3_2
   return
 }
