@@ -1,16 +1,26 @@
-/* Holding a model to the limit on operations before memory is taken for them. */
+/* Holding a function's tree to the limits, before memory is taken for its graph. */
 #include "import/mlir/state.h"
-#include "import/mlir/syntax/scan.h"
 
 enum {
-    LONGEST_NAME = 16, /* of an operation that defines a function, with its quotes */
-    MAX_DEPTH = 256    /* of calls and regions; importing refuses what lies deeper */
+    MAX_DEPTH = 256 /* of calls and regions; importing refuses what lies deeper */
 };
 
 typedef struct counter {
     const kw_map *symbols;
-    kw_map known; /* by function's name */
+    kw_map known;                /* by function's name */
+    const kw_mlir_value *excess; /* the first result of too high a rank or too large a size */
 } counter;
+
+static void note_results(counter *c, const kw_mlir_op *op)
+{
+    for (int i = 0; i < op->result_count && !c->excess; i++) {
+        const kw_mlir_type *type = kw_mlir_result(op, i)->type;
+        for (int d = 0; d < type->rank; d++) {
+            if (d == KW_MAX_RANK || type->dims[d] > KW_MAX_EXTENT)
+                c->excess = kw_mlir_result(op, i);
+        }
+    }
+}
 
 static int64_t count_inside(counter *c, const kw_mlir_op *parent, int depth);
 
@@ -35,39 +45,12 @@ static int64_t count_inside(counter *c, const kw_mlir_op *parent, int depth)
     int64_t total = 0;
     for (int r = 0; r < parent->region_count && depth < MAX_DEPTH; r++) {
         const kw_mlir_block *block = kw_mlir_body(parent, r);
-        for (const kw_mlir_op *op = block ? block->first : NULL; op; op = op->next)
+        for (const kw_mlir_op *op = block ? block->first : NULL; op; op = op->next) {
+            note_results(c, op);
             total += 1 + count_inside(c, op, depth + 1) + count_callee(c, op, depth + 1);
+        }
     }
     return kw_min64(total, KW_MAX_NODES + 1);
-}
-
-/* Whether a line starts as `%name = operation` does. */
-static bool defines_a_value(const char *at, const char *end)
-{
-    if (at == end || *at != '%')
-        return false;
-    at = kw_mlir_scan_blank(kw_mlir_scan_name(at, end), end);
-    if (at == end || *at != '=')
-        return false;
-    at = kw_mlir_scan_blank(at + 1, end);
-    return at < end && (*at == '"' || kw_mlir_scan_word(at, end) > at);
-}
-
-bool kw_mlir_check_length(const kw_import *import)
-{
-    const char *at = import->content.data, *end = at + import->content.size;
-    int count = 0;
-    for (const char *next; count <= KW_MAX_NODES && (next = memchr(at, '\n', (size_t)(end - at)));
-         at = next + 1) {
-        at = kw_mlir_scan_blank(at, next);
-        if (defines_a_value(at, next))
-            count++;
-        else if (memmem(at, (size_t)kw_min64(next - at, LONGEST_NAME), "func", strlen("func")))
-            count = 0;
-    }
-    return count <= KW_MAX_NODES ||
-           kw_fail(import->graph->diag, KW_UNSUPPORTED, import->name,
-                   "a function exceeds the limit of %d operations", KW_MAX_NODES);
 }
 
 void kw_mlir_check_count(kw_mlir_importer *m, int64_t operations)
@@ -79,8 +62,13 @@ void kw_mlir_check_count(kw_mlir_importer *m, int64_t operations)
     kw_mlir_check(m);
 }
 
-int64_t kw_mlir_inlined_count(kw_mlir_importer *m, const kw_mlir_op *function)
+void kw_mlir_check_limits(kw_mlir_importer *m, const kw_mlir_op *function)
 {
-    counter c = {&m->state->symbols, {.arena = m->state->file->arena}};
-    return count_inside(&c, function, 0);
+    counter c = {&m->state->symbols, .known.arena = m->state->file->arena};
+    kw_mlir_check_count(m, count_inside(&c, function, 0));
+    if (c.excess) {
+        /* Taking the shape refuses it, by the limit's name. */
+        m->op = kw_mlir_definition(c.excess);
+        kw_mlir_declared_shape(m, c.excess->type);
+    }
 }

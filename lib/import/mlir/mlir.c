@@ -98,7 +98,7 @@ static void add_report(kw_mlir_importer *m, const kw_mlir_report *report)
 /* The outputs are the results, then the inputs that were written, then checks and prints. */
 static void import_entry(kw_mlir_importer *m, const kw_mlir_op *function)
 {
-    kw_mlir_check_count(m, kw_mlir_inlined_count(m, function));
+    kw_mlir_check_limits(m, function);
     const kw_mlir_block *block = kw_mlir_block_of(m, function, 0, -1);
     for (int i = 0; i < block->argument_count; i++)
         add_input(m, &block->arguments[i], i);
@@ -158,11 +158,11 @@ static bool import_file(kw_import *import, const kw_mlir_file *file)
 
 static bool read_mlir(kw_import *import)
 {
-    if (!kw_mlir_check_length(import))
-        return false;
     kw_arena *tree = kw_arena_child(import->graph->arena);
-    const kw_mlir_file *file =
-        kw_mlir_read(tree, import->content, import->name, import->graph->diag);
+    kw_diag *diag = import->graph->diag;
+    const kw_mlir_file *file = NULL;
+    if (kw_mlir_skim(kw_mlir_unread_file(tree, import->content, import->name), diag))
+        file = kw_mlir_read(tree, import->content, import->name, diag);
     bool ok = file && import_file(import, file);
     kw_arena_destroy(tree);
     return ok;

@@ -63,6 +63,17 @@ struct kw_mlir_state {
     bool has_refusal;
 };
 
+/* Limits (skim.c and count.c). */
+
+/* Fails if the tokens of an unread file show that it exceeds a limit. */
+bool kw_mlir_skim(const kw_mlir_file *file, kw_diag *diag);
+
+/* Refuses a function that, with its calls inlined, has too many operations or too large a type. */
+void kw_mlir_check_limits(kw_mlir_importer *m, const kw_mlir_op *function);
+
+/* As kw_mlir_check, and it is an error if `operations` exceeds the limit. */
+void kw_mlir_check_count(kw_mlir_importer *m, int64_t operations);
+
 /* Operations and blocks (importer.c). */
 
 void kw_mlir_index_dialects(kw_mlir_importer *m);
@@ -78,16 +89,6 @@ _Noreturn void kw_mlir_abandon(kw_mlir_importer *m);
 /* The one block of a region, which must have that many arguments unless that is -1. */
 const kw_mlir_block *kw_mlir_block_of(kw_mlir_importer *m, const kw_mlir_op *op, int region,
                                       int argument_count);
-
-/* Fails if the text's lines alone show a function with too many operations. That is many times
- * faster than parsing it, and may count too few. */
-bool kw_mlir_check_length(const kw_import *import);
-
-/* How many operations a function has with its calls inlined, or one more than the limit. */
-int64_t kw_mlir_inlined_count(kw_mlir_importer *m, const kw_mlir_op *function);
-
-/* As kw_mlir_check, and it is an error if `operations` exceeds the limit. */
-void kw_mlir_check_count(kw_mlir_importer *m, int64_t operations);
 
 /* Imports a block whose arguments are bound. Returns its terminator, which must give `count` values
  * unless that is -1. A block may lack one, and then gives none. */

@@ -54,12 +54,13 @@ Test(mlir, faults_are_located_and_explained)
 {
     kw_arena *arena = kw_arena_create();
     for (int i = 0; i < KW_COUNT(faults); i++) {
-        const char *text = kw_format(
-            arena, "func.func @f(%%t: " T ", %%m: " M ", %%f: f32, %%i: index) {\n%s\nreturn\n}"
-            "util.global private mutable @late = 0.0 : f32\n"
-            "util.initializer { %%0 = arith.constant 1.0 : f32\n"
-            "util.global.store %%0, @late : f32 util.return }",
-            faults[i].line);
+        const char *text =
+            kw_format(arena,
+                      "func.func @f(%%t: " T ", %%m: " M ", %%f: f32, %%i: index) {\n%s\nreturn\n}"
+                      "util.global private mutable @late = 0.0 : f32\n"
+                      "util.initializer { %%0 = arith.constant 1.0 : f32\n"
+                      "util.global.store %%0, @late : f32 util.return }",
+                      faults[i].line);
         kw_model *model = NULL;
         kw_status status = kw_model_load_memory(text, strlen(text), NULL, NULL, &model);
         const char *message = status == KW_OK ? "no error" : kw_last_error();

@@ -24,7 +24,8 @@ static void select_results(kw_mlir_importer *m, const kw_mlir_op *op)
     if (condition->type != KW_BOOL)
         kw_mlir_invalid(m, "its condition must be an i1");
     for (int r = 0; r < 2 && (!r || op->result_count || kw_mlir_body(op, r)); r++)
-        yields[r] = import_where(m, r ? kw_not(condition) : condition, kw_mlir_block_of(m, op, r, 0));
+        yields[r] =
+            import_where(m, r ? kw_not(condition) : condition, kw_mlir_block_of(m, op, r, 0));
     for (int i = 0; i < op->result_count; i++) {
         kw_expr a = kw_mlir_scalar(m, yields[0]->operands[i]);
         kw_expr b = kw_mlir_scalar(m, yields[1]->operands[i]);

@@ -13,12 +13,6 @@ static kw_mlir_span next_item(const char *format)
     return item;
 }
 
-static bool ends_with(kw_mlir_span span, const char *text)
-{
-    size_t size = strlen(text);
-    return (size_t)(span.end - span.start) >= size && !memcmp(span.end - size, text, size);
-}
-
 static void add_segment(kw_mlir_parser *p, int count)
 {
     KW_PUSH(p->scratch, kw_mlir_current(p)->segments, count);
@@ -78,21 +72,9 @@ static void parse_named(kw_mlir_parser *p, kw_mlir_span item)
     kw_mlir_add_attribute(p, kw_mlir_share_span(p, name), value);
 }
 
-/* Whether a brace opens a dictionary rather than a region. */
 static bool peek_dictionary(kw_mlir_parser *p)
 {
-    if (kw_mlir_next(p) != '{')
-        return false;
-    const char *key = kw_mlir_scan_blank(p->at + 1, p->end);
-    const char *end = kw_mlir_starts(key, p->end, "\"") ? kw_mlir_scan_string(key, p->end)
-                                                        : kw_mlir_scan_word(key, p->end);
-    if (!end)
-        return false;
-    const char *next = kw_mlir_scan_blank(end, p->end);
-    if (kw_mlir_starts(next, p->end, "}")) /* a unit attribute, unless it is a terminator */
-        return !ends_with((kw_mlir_span){key, end}, "yield") &&
-               !ends_with((kw_mlir_span){key, end}, "return");
-    return end > key && (kw_mlir_starts(next, p->end, "=") || kw_mlir_starts(next, p->end, ","));
+    return kw_mlir_next(p) == '{' && kw_mlir_opens_dictionary(p->at, p->end);
 }
 
 static void parse_attributes(kw_mlir_parser *p)
@@ -182,7 +164,7 @@ static bool is_present(kw_mlir_parser *p, kw_mlir_span item)
         return next == '{' && (!peek_dictionary(p) || kw_mlir_peek(p, "{}"));
     if (*item.start != '$')
         return kw_mlir_peek_span(p, unquote(item));
-    if (ends_with(item, ":list"))
+    if (kw_mlir_span_ends(item, ":list"))
         return next == '[' || next == '(';
     kw_mlir_span word = kw_mlir_peek_word(p);
     if (word.start < word.end) /* unless it is the name of the next operation */
@@ -199,7 +181,7 @@ static const char *skip_group(kw_mlir_parser *p, const char *format)
         kw_mlir_span item = next_item(format);
         assert(*item.start && "a format's [? has no ?]");
         depth += kw_mlir_span_is(item, "[?") - kw_mlir_span_is(item, "?]");
-        if (*item.start == '%' || ends_with(item, ":list"))
+        if (*item.start == '%' || kw_mlir_span_ends(item, ":list"))
             add_segment(p, 0);
         format = item.end;
     }

@@ -43,8 +43,7 @@ typedef struct kw_mlir_syntax {
 
 /* The dialects' tables. Each ends with a row of zeros, and is listed in dialects.c. */
 extern const kw_mlir_syntax kw_mlir_builtin_syntax[], kw_mlir_tosa_syntax[], kw_mlir_torch_syntax[],
-    kw_mlir_scalar_syntax[], kw_mlir_shaped_syntax[],
-    kw_mlir_structured_syntax[];
+    kw_mlir_scalar_syntax[], kw_mlir_shaped_syntax[], kw_mlir_structured_syntax[];
 
 /* Tokens: punctuation, or a whole keyword. Peeking at "%", "@", "#", "^" or "\"" tells what kind
  * of thing comes next. */

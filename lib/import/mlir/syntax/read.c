@@ -91,20 +91,25 @@ static int by_position(const void *a, const void *b)
     return (first->span.start > second->span.start) - (first->span.start < second->span.start);
 }
 
-static kw_mlir_file *read_file(kw_arena *arena, kw_bytes content, const char *name, kw_diag *diag,
-                               bool keeps_mentions)
+kw_mlir_file *kw_mlir_unread_file(kw_arena *arena, kw_bytes content, const char *name)
 {
     const char *text = content.size ? content.data : "", *end = text + content.size;
     text = skip_byte_order_mark(text, end);
-    kw_mlir_file *file = KW_NEW(arena, kw_mlir_file);
-    *file = (kw_mlir_file){arena, name, text, (size_t)(end - text),
-                           .lines = kw_mlir_create_lines(arena)};
+    kw_mlir_file file = {arena, name, text, (size_t)(end - text),
+                         .lines = kw_mlir_create_lines(arena)};
+    return KW_CLONE(arena, &file, 1);
+}
+
+static kw_mlir_file *read_file(kw_arena *arena, kw_bytes content, const char *name, kw_diag *diag,
+                               bool keeps_mentions)
+{
+    kw_mlir_file *file = kw_mlir_unread_file(arena, content, name);
     kw_arena *scratch = kw_arena_child(arena);
     kw_mlir_parser *p = KW_NEW(scratch, kw_mlir_parser);
     p->file = file;
     p->diag = diag;
-    p->at = text;
-    p->end = end;
+    p->at = file->text;
+    p->end = file->text + file->size;
     p->keeps_mentions = keeps_mentions;
     p->scratch = p->text.arena = p->word.arena = scratch;
     p->types.arena = p->aliases.arena = p->resources.arena = p->spellings.arena = scratch;

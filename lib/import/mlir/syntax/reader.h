@@ -8,11 +8,6 @@
 
 #include <setjmp.h>
 
-enum {
-    KW_MLIR_MAX_BRACKETS = 256,
-    KW_MLIR_MAX_REGIONS = 32
-};
-
 typedef KW_VEC(kw_mlir_entry) kw_mlir_entries;
 
 /* The name of results, or of a block's argument, that are not made yet. */

@@ -50,6 +50,10 @@ const char *kw_mlir_scan_name(const char *at, const char *end)
 
 const char *kw_mlir_scan_string(const char *at, const char *end)
 {
+    /* Most strings have no escape, and those that hold weights are long. */
+    const char *quote = memchr(at + 1, '"', (size_t)(end - at - 1));
+    if (quote && quote[-1] != '\\' && !memchr(at, '\n', (size_t)(quote - at)))
+        return quote + 1;
     for (at++; at < end && *at != '\n'; at++) {
         if (*at == '"')
             return at + 1;
@@ -61,7 +65,7 @@ const char *kw_mlir_scan_string(const char *at, const char *end)
 
 const char *kw_mlir_scan_group(const char *at, const char *end)
 {
-    char closers[256];
+    char closers[KW_MLIR_MAX_BRACKETS];
     int depth = 0;
     while (at && at < end) {
         char c = *at;
@@ -88,6 +92,19 @@ const char *kw_mlir_scan_group(const char *at, const char *end)
         }
     }
     return NULL;
+}
+
+bool kw_mlir_opens_dictionary(const char *at, const char *end)
+{
+    at = kw_mlir_scan_blank(at + 1, end);
+    kw_mlir_span key = {at, kw_mlir_starts(at, end, "\"") ? kw_mlir_scan_string(at, end)
+                                                          : kw_mlir_scan_word(at, end)};
+    if (!key.end)
+        return false;
+    const char *next = kw_mlir_scan_blank(key.end, end);
+    if (kw_mlir_starts(next, end, "}")) /* a unit attribute, unless it is a terminator */
+        return !kw_mlir_span_ends(key, "yield") && !kw_mlir_span_ends(key, "return");
+    return key.end > at && (kw_mlir_starts(next, end, "=") || kw_mlir_starts(next, end, ","));
 }
 
 static const char *scan_digits(const char *at, const char *end)

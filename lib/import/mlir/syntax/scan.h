@@ -5,6 +5,11 @@
 #include "expr/dtype.h"
 #include "import/mlir/syntax/syntax.h"
 
+enum {
+    KW_MLIR_MAX_BRACKETS = 256,
+    KW_MLIR_MAX_REGIONS = 32
+};
+
 static inline bool kw_mlir_is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -43,6 +48,12 @@ static inline bool kw_mlir_span_is(kw_mlir_span span, const char *text)
            kw_mlir_starts(span.start, span.end, text);
 }
 
+static inline bool kw_mlir_span_ends(kw_mlir_span span, const char *text)
+{
+    size_t size = strlen(text);
+    return (size_t)(span.end - span.start) >= size && !memcmp(span.end - size, text, size);
+}
+
 /* These return the end of what starts at `at`, which is `at` if it is not there. */
 const char *kw_mlir_scan_line(const char *at, const char *end);  /* up to the line break */
 const char *kw_mlir_scan_blank(const char *at, const char *end); /* white space and comments */
@@ -54,6 +65,9 @@ const char *kw_mlir_scan_string(const char *at, const char *end);
 
 /* The end of the bracket that closes the one at `at`, or NULL. */
 const char *kw_mlir_scan_group(const char *at, const char *end);
+
+/* Whether the brace at `at` opens a dictionary rather than a region. */
+bool kw_mlir_opens_dictionary(const char *at, const char *end);
 
 typedef struct kw_mlir_number {
     kw_mlir_span span;

@@ -262,7 +262,7 @@ typedef struct kw_mlir_file {
     /* A builtin.module for each part between `// -----` lines. Where a part is not just one
      * module, an implicit one holds its operations. */
     KW_VEC(kw_mlir_op *) modules;
-    KW_VEC(kw_mlir_span) parts; /* the text of each */
+    KW_VEC(kw_mlir_span) parts;       /* the text of each */
     KW_VEC(kw_mlir_mention) mentions; /* in order; only from kw_mlir_read_for_editing */
     int value_count;
     struct kw_mlir_lines *lines;
@@ -270,6 +270,9 @@ typedef struct kw_mlir_file {
 
 /* Whether the content starts as MLIR text does. */
 bool kw_mlir_is_text(kw_bytes content);
+
+/* A file with its text and no tree, for messages. */
+kw_mlir_file *kw_mlir_unread_file(kw_arena *arena, kw_bytes content, const char *name);
 
 /* Returns NULL after an error. `name` is for messages. */
 kw_mlir_file *kw_mlir_read(kw_arena *arena, kw_bytes content, const char *name, kw_diag *diag);
