@@ -189,6 +189,30 @@ func.func @edges() {
     linalg.yield %sum : f32
   } -> tensor<4xf32>
   check.expect_eq_const(%to_weights, dense<[1.0, 2.0, 7.0, 6.0]> : tensor<4xf32>) : tensor<4xf32>
+  %to_bias = linalg.reduce { arith.addf } ins(%gradient : tensor<4x2xf32>) outs(%none : tensor<4xf32>) dimensions = [1]
+  check.expect_eq_const(%to_bias, dense<[1.0, 1.0, 2.0, 2.0]> : tensor<4xf32>) : tensor<4xf32>
+
+  // A transform whose length is no power of 2, as the sums that define it.
+  %signal = util.unfoldable_constant dense<[1.0, 2.0, 3.0]> : tensor<3xf32>
+  %turn = arith.constant -2.09439510 : f32
+  %no_bins = arith.constant dense<0.0> : tensor<2xf32>
+  %bins:2 = linalg.generic {indexing_maps = [affine_map<(k, n) -> (n)>, affine_map<(k, n) -> (k)>, affine_map<(k, n) -> (k)>], iterator_types = ["parallel", "reduction"]}
+      ins(%signal : tensor<3xf32>) outs(%no_bins, %no_bins : tensor<2xf32>, tensor<2xf32>) {
+  ^bb0(%p: f32, %real: f32, %imaginary: f32):
+    %k = linalg.index 0 : index
+    %n = linalg.index 1 : index
+    %turns = arith.muli %k, %n : index
+    %whole = arith.index_cast %turns : index to i32
+    %factor = arith.sitofp %whole : i32 to f32
+    %angle = arith.mulf %factor, %turn : f32
+    %cosine = math.cos %angle : f32
+    %sine = math.sin %angle : f32
+    %new_real = math.fma %p, %cosine, %real : f32
+    %new_imaginary = math.fma %p, %sine, %imaginary : f32
+    linalg.yield %new_real, %new_imaginary : f32, f32
+  } -> tensor<2xf32>, tensor<2xf32>
+  check.expect_almost_eq_const(%bins#0, dense<[6.0, -1.5]> : tensor<2xf32>) : tensor<2xf32>
+  check.expect_almost_eq_const(%bins#1, dense<[0.0, 0.8660254]> : tensor<2xf32>) : tensor<2xf32>
 
   // Sizes of zero.
   %no_rows = util.unfoldable_constant dense<1.0> : tensor<0x3xf32>
@@ -324,6 +348,13 @@ func.func @edges() {
   check.expect_eq_const(%ceildivui, dense<[0, 1, 0]> : tensor<3xi32>) : tensor<3xi32>
   %remui = arith.remui %dividends, %divisors : tensor<3xi32>
   check.expect_eq_const(%remui, dense<[0, -2147483648, 0]> : tensor<3xi32>) : tensor<3xi32>
+  %amounts = util.unfoldable_constant dense<[32, -1, 40]> : tensor<3xi32>
+  %shli = arith.shli %dividends, %amounts : tensor<3xi32>
+  check.expect_eq_const(%shli, dense<0> : tensor<3xi32>) : tensor<3xi32>
+  %shrui = arith.shrui %dividends, %amounts : tensor<3xi32>
+  check.expect_eq_const(%shrui, dense<0> : tensor<3xi32>) : tensor<3xi32>
+  %shrsi = arith.shrsi %dividends, %amounts : tensor<3xi32>
+  check.expect_eq_const(%shrsi, dense<[0, -1, -1]> : tensor<3xi32>) : tensor<3xi32>
   %unruly = util.unfoldable_constant dense<[0x7FC00000, 0x7F800000, -1.0e20]> : tensor<3xf32>
   %signed = arith.fptosi %unruly : tensor<3xf32> to tensor<3xi32>
   check.expect_eq_const(%signed, dense<[0, 2147483647, -2147483648]> : tensor<3xi32>) : tensor<3xi32>
@@ -340,6 +371,16 @@ func.func @edges() {
     linalg.yield %read : i32
   } -> tensor<3xi32>
   check.expect_eq_const(%reads, dense<[0, 0, -2147483648]> : tensor<3xi32>) : tensor<3xi32>
+
+  // So does one by a gather, and a scatter drops such an update.
+  %targets = util.unfoldable_constant dense<[[3], [-2147483648], [1]]> : tensor<3x1xi32>
+  %gathered = iree_linalg_ext.gather dimension_map = [0] ins(%dividends, %targets : tensor<3xi32>, tensor<3x1xi32>) outs(%far : tensor<3xi32>) -> tensor<3xi32>
+  check.expect_eq_const(%gathered, dense<[0, 0, -2147483648]> : tensor<3xi32>) : tensor<3xi32>
+  %scattered = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true) ins(%dividends, %targets : tensor<3xi32>, tensor<3x1xi32>) outs(%amounts : tensor<3xi32>) {
+  ^bb0(%update: i32, %old: i32):
+    iree_linalg_ext.yield %update : i32
+  } -> tensor<3xi32>
+  check.expect_eq_const(%scattered, dense<[32, -7, 40]> : tensor<3xi32>) : tensor<3xi32>
 
   // A division of sizes, which the host computes.
   %sizes = util.unfoldable_constant dense<0> : tensor<1xindex>

@@ -31,6 +31,44 @@ func.func @edges() {
   %strided = tosa.max_pool2d %row {kernel = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 2>} : (tensor<1x1x4x1xf32>) -> tensor<1x1x2x1xf32>
   check.expect_eq_const(%strided, dense<[[[[1.0], [3.0]]]]> : tensor<1x1x2x1xf32>) : tensor<1x1x2x1xf32>
 
+  // The windows of these adaptive pools are those of padded ones.
+  %ramp = util.unfoldable_constant dense<[[[[1.0], [2.0], [3.0], [4.0], [5.0]]]]> : tensor<1x1x5x1xf32>
+  %means = tosa.avg_pool2d %ramp, %zero, %zero {acc_type = f32, kernel = array<i64: 1, 3>, pad = array<i64: 0, 0, 1, 1>, stride = array<i64: 1, 2>} : (tensor<1x1x5x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x3x1xf32>
+  check.expect_almost_eq_const(%means, dense<[[[[1.5], [3.0], [4.5]]]]> : tensor<1x1x3x1xf32>) : tensor<1x1x3x1xf32>
+  %pair = util.unfoldable_constant dense<[[[[1.0], [2.0]]]]> : tensor<1x1x2x1xf32>
+  %more_means = tosa.avg_pool2d %pair, %zero, %zero {acc_type = f32, kernel = array<i64: 1, 2>, pad = array<i64: 0, 0, 1, 1>, stride = array<i64: 1, 1>} : (tensor<1x1x2x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x3x1xf32>
+  check.expect_almost_eq_const(%more_means, dense<[[[[1.0], [1.5], [2.0]]]]> : tensor<1x1x3x1xf32>) : tensor<1x1x3x1xf32>
+
+  // A divided subscript: a resize that reads element i floordiv 2.
+  %seven = util.unfoldable_constant dense<[[[[0], [1], [2], [3], [4], [5], [6]]]]> : tensor<1x1x7x1xi8>
+  %scale = tosa.const_shape {values = dense<[1, 1, 4, 2]> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %offset = tosa.const_shape {values = dense<[0, -1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %margin = tosa.const_shape {values = dense<[0, 1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %doubled = tosa.resize %seven, %scale, %offset, %margin {mode = NEAREST_NEIGHBOR} : (tensor<1x1x7x1xi8>, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>) -> tensor<1x1x14x1xi8>
+  check.expect_eq_const(%doubled, dense<[[[[0], [0], [1], [1], [2], [2], [3], [3], [4], [4], [5], [5], [6], [6]]]]> : tensor<1x1x14x1xi8>) : tensor<1x1x14x1xi8>
+
+  // Indices that count from the end.
+  %table = util.unfoldable_constant dense<[[[1], [2], [3]], [[4], [5], [6]]]> : tensor<2x3x1xi32>
+  %columns = util.unfoldable_constant dense<[[-1, 0], [-3, -2]]> : tensor<2x2xi32>
+  %origin = arith.constant dense<0> : tensor<1x1xi32>
+  %width = arith.constant dense<3> : tensor<1x1xi32>
+  %is_negative = tosa.greater %origin, %columns : (tensor<1x1xi32>, tensor<2x2xi32>) -> tensor<2x2xi1>
+  %wrapped = tosa.add %columns, %width : (tensor<2x2xi32>, tensor<1x1xi32>) -> tensor<2x2xi32>
+  %places = tosa.select %is_negative, %wrapped, %columns : (tensor<2x2xi1>, tensor<2x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi32>
+  %picked = tosa.gather %table, %places : (tensor<2x3x1xi32>, tensor<2x2xi32>) -> tensor<2x2x1xi32>
+  check.expect_eq_const(%picked, dense<[[[3], [1]], [[4], [5]]]> : tensor<2x2x1xi32>) : tensor<2x2x1xi32>
+
+  // The gradients of a convolution with 2 groups, each of which is a batch here.
+  %input = util.unfoldable_constant dense<[[[1.0], [2.0]], [[3.0], [4.0]]]> : tensor<2x2x1xf32>
+  %weights = util.unfoldable_constant dense<[[[1.0, 2.0]], [[3.0, 4.0]]]> : tensor<2x1x2xf32>
+  %gradient = util.unfoldable_constant dense<[[[1.0, 0.0], [0.0, 1.0]], [[1.0, 1.0], [2.0, 0.0]]]> : tensor<2x2x2xf32>
+  %to_input = tosa.matmul %weights, %gradient, %zero, %zero : (tensor<2x1x2xf32>, tensor<2x2x2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<2x1x2xf32>
+  check.expect_eq_const(%to_input, dense<[[[1.0, 2.0]], [[11.0, 3.0]]]> : tensor<2x1x2xf32>) : tensor<2x1x2xf32>
+  %to_weights = tosa.matmul %gradient, %input, %zero, %zero : (tensor<2x2x2xf32>, tensor<2x2x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<2x2x1xf32>
+  check.expect_eq_const(%to_weights, dense<[[[1.0], [2.0]], [[7.0], [6.0]]]> : tensor<2x2x1xf32>) : tensor<2x2x1xf32>
+  %to_bias = tosa.reduce_sum %gradient {axis = 2 : i32} : (tensor<2x2x2xf32>) -> tensor<2x2x1xf32>
+  check.expect_eq_const(%to_bias, dense<[[[1.0], [1.0]], [[2.0], [2.0]]]> : tensor<2x2x1xf32>) : tensor<2x2x1xf32>
+
   // The first NaN wins, unless NaN is ignored; so does the first of equals.
   %scores = util.unfoldable_constant dense<[[1.0, 0x7FC00000, 5.0, 0x7FC00000], [0x7FC00000, 0x7FC00000, 0x7FC00000, 0x7FC00000], [3.0, 7.0, 7.0, 0.0]]> : tensor<3x4xf32>
   %best = tosa.argmax %scores {axis = 1 : i32} : (tensor<3x4xf32>) -> tensor<3xi32>
@@ -96,6 +134,15 @@ func.func @edges() {
   check.expect_almost_eq_const(%tanh, dense<[-1.0, -1.0, 0.0, 1.0, 1.0, -1.0, -1.0, 0.0, 1.0, 1.0, -1.0, -1.0, 0.0, 1.0, 1.0, -1.0, -1.0, 0.0, 1.0, 1.0, -1.0, -1.0, 0.0, 1.0, 1.0, -1.0, -1.0, 0.0, 1.0, 1.0, -1.0, -1.0, 0.0, 1.0, 1.0]> : tensor<35xf32>) : tensor<35xf32>
   %exp = tosa.exp %large : (tensor<35xf32>) -> tensor<35xf32>
   check.expect_almost_eq_const(%exp, dense<[0.0, 0.0, 1.0, 0x7F800000, 0x7F800000, 0.0, 0.0, 1.0, 0x7F800000, 0x7F800000, 0.0, 0.0, 1.0, 0x7F800000, 0x7F800000, 0.0, 0.0, 1.0, 0x7F800000, 0x7F800000, 0.0, 0.0, 1.0, 0x7F800000, 0x7F800000, 0.0, 0.0, 1.0, 0x7F800000, 0x7F800000, 0.0, 0.0, 1.0, 0x7F800000, 0x7F800000]> : tensor<35xf32>) : tensor<35xf32>
+  %unit = arith.constant dense<1.0> : tensor<1xf32>
+  %half = arith.constant dense<0.5> : tensor<1xf32>
+  %root = arith.constant dense<0.707106769> : tensor<1xf32>
+  %scaled = tosa.mul %large, %root, %no_shift : (tensor<35xf32>, tensor<1xf32>, tensor<1xi8>) -> tensor<35xf32>
+  %erf = tosa.erf %scaled : (tensor<35xf32>) -> tensor<35xf32>
+  %raised = tosa.add %erf, %unit : (tensor<35xf32>, tensor<1xf32>) -> tensor<35xf32>
+  %gate = tosa.mul %raised, %half, %no_shift : (tensor<35xf32>, tensor<1xf32>, tensor<1xi8>) -> tensor<35xf32>
+  %gelu = tosa.mul %large, %gate, %no_shift : (tensor<35xf32>, tensor<35xf32>, tensor<1xi8>) -> tensor<35xf32>
+  check.expect_almost_eq_const(%gelu, dense<[0.0, 0.0, 0.0, 90.0, 1000.0, 0.0, 0.0, 0.0, 90.0, 1000.0, 0.0, 0.0, 0.0, 90.0, 1000.0, 0.0, 0.0, 0.0, 90.0, 1000.0, 0.0, 0.0, 0.0, 90.0, 1000.0, 0.0, 0.0, 0.0, 90.0, 1000.0, 0.0, 0.0, 0.0, 90.0, 1000.0]> : tensor<35xf32>) : tensor<35xf32>
 
   // Several rows, each divided by its sum.
   %heights = util.unfoldable_constant dense<[[1.0], [2.0], [4.0], [8.0]]> : tensor<4x1xf32>
@@ -111,6 +158,13 @@ func.func @edges() {
   %divisors = util.unfoldable_constant dense<[0, -1, 0]> : tensor<3xi32>
   %quotients = tosa.intdiv %dividends, %divisors : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi32>
   check.expect_eq_const(%quotients, dense<[0, -2147483648, 0]> : tensor<3xi32>) : tensor<3xi32>
+  %amounts = util.unfoldable_constant dense<[32, -1, 40]> : tensor<3xi32>
+  %left = tosa.logical_left_shift %dividends, %amounts : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi32>
+  check.expect_eq_const(%left, dense<0> : tensor<3xi32>) : tensor<3xi32>
+  %right = tosa.logical_right_shift %dividends, %amounts : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi32>
+  check.expect_eq_const(%right, dense<0> : tensor<3xi32>) : tensor<3xi32>
+  %signed = tosa.arithmetic_right_shift %dividends, %amounts {round = false} : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi32>
+  check.expect_eq_const(%signed, dense<[0, -1, -1]> : tensor<3xi32>) : tensor<3xi32>
   %unruly = util.unfoldable_constant dense<[0x7FC00000, 0x7F800000, -1.0e20]> : tensor<3xf32>
   %whole = tosa.cast %unruly : (tensor<3xf32>) -> tensor<3xi32>
   check.expect_eq_const(%whole, dense<[0, 2147483647, -2147483648]> : tensor<3xi32>) : tensor<3xi32>
