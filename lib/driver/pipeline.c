@@ -189,6 +189,7 @@ bool kw_schedule_graph(kw_compilation *c)
     c->flow = kw_flow_create(c->graph);
     kw_scheduler scheduler = kw_scheduler_for(c->graph->pool, &c->target->machine,
                                               c->options.threads, !c->options.no_fuse);
+    kw_fit_guesses(&scheduler, c->flow->plan);
     scheduler.adjust = adjust;
     scheduler.adjust_state = &a;
     bool ok = after(c, "lower");

@@ -53,7 +53,8 @@ struct kw_expr_node {
     int count; /* of args */
     int depth;
     unsigned contents;
-    uint32_t id; /* in order of creation */
+    bool is_late; /* it reads a symbol that is */
+    uint32_t id;  /* in order of creation */
     uint64_t hash;
     uint64_t vars;    /* a bit per variable that it reads */
     uint64_t divided; /* those of them that stand in a quotient or remainder */

@@ -73,11 +73,14 @@ static void summarise(struct kw_expr_node *node)
         lanes = (int)kw_max64(lanes, arg->lanes);
         node->depth = (int)kw_max64(node->depth, arg->depth + 1);
         node->contents |= arg->contents;
+        node->is_late |= arg->is_late;
         node->vars |= arg->vars;
         node->divided |= arg->divided;
     }
     if (!node->lanes)
         node->lanes = lanes;
+    if (node->op == KW_X_SYMBOL)
+        node->is_late = kw_symbol_info(node->pool, (int)node->value.i)->is_late;
     if (node->op == KW_X_VAR) {
         node->vars = KW_BIT(node->value.i);
         node->divided = 0;

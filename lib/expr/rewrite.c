@@ -1,4 +1,4 @@
-/* Walking, rewriting and evaluating expressions. */
+/* Walking and rewriting expressions. */
 #include "expr/intern.h"
 
 enum {
@@ -164,33 +164,4 @@ int kw_expr_cost(kw_expr e)
     KW_EACH (node, walk.nodes)
         cost += kw_scalar_ops[(*node)->op].cost;
     return cost;
-}
-
-kw_scalar kw_evaluate(kw_expr e, const int64_t *symbols, const int64_t *vars)
-{
-    kw_scalar values[3] = {{0}};
-    uint64_t total = e->op == KW_X_SUM ? (uint64_t)e->value.i : 1;
-    switch (e->op) {
-    case KW_X_CONST:
-        return e->value;
-    case KW_X_SYMBOL:
-        return (kw_scalar){.i = symbols[e->value.i]};
-    case KW_X_VAR:
-        return (kw_scalar){.i = vars[e->value.i]};
-    case KW_X_SUM:
-    case KW_X_PRODUCT:
-        for (int i = 0; i < e->count; i++) {
-            uint64_t term = (uint64_t)kw_evaluate(e->args[i], symbols, vars).i;
-            total = e->op == KW_X_SUM ? total + term * (uint64_t)e->factors[i] : total * term;
-        }
-        return (kw_scalar){.i = (int64_t)total};
-    case KW_X_SELECT:
-        return kw_evaluate(e->args[kw_evaluate(e->args[0], symbols, vars).i ? 1 : 2], symbols,
-                           vars);
-    default:
-        assert(!(e->contents & ~(KW_HAS_SYMBOL | KW_HAS_VAR)));
-        for (int i = 0; i < e->count; i++)
-            values[i] = kw_evaluate(e->args[i], symbols, vars);
-        return kw_scalar_apply(e->op, e->type, e->args[e->count - 1]->type, values);
-    }
 }

@@ -226,6 +226,11 @@ kw_expr kw_cast(kw_dtype type, kw_expr a)
         return kw_cast(type, kw_cast(KW_F32, a));
     if (type == KW_BOOL)
         return kw_not(kw_eqi(a, 0));
+    /* A size that went through floating point rejoins the others, so that terms can cancel. */
+    if (type == KW_INDEX && a->type == KW_I64 && a->contents == KW_HAS_SYMBOL &&
+        (a->op == KW_X_ADD || a->op == KW_X_SUB ||
+         (a->op == KW_X_MUL && a->args[1]->low >= 0 && a->args[1]->high <= INT16_MAX)))
+        return kw_binary(a->op, kw_cast(type, a->args[0]), kw_cast(type, a->args[1]));
     if (a->op == KW_X_CAST) {
         kw_expr source = a->args[0];
         bool widened = kw_is_float(a->type) && kw_is_float(source->type) &&

@@ -122,19 +122,3 @@ kw_graph *kw_rebuild_graph(kw_rebuilder *rebuilder, const kw_graph *old, kw_diag
     rebuilder->values = KW_ARRAY(graph->arena, kw_value *, old->value_count);
     return rebuild_nodes(rebuilder, old, graph) ? graph : NULL;
 }
-
-kw_graph *kw_graph_clone(const kw_graph *graph, kw_pool *pool, const int64_t *fixed, kw_diag *diag)
-{
-    int count = kw_symbol_count(graph->pool);
-    kw_expr *values = KW_ARRAY(kw_pool_arena(pool), kw_expr, count);
-    for (int s = 0; s < count; s++) {
-        values[s] = kw_new_symbol(pool, *kw_symbol_info(graph->pool, s));
-        if (fixed && fixed[s] >= 0)
-            values[s] = kw_index(pool, fixed[s]);
-    }
-    kw_substitution substitution;
-    kw_rebuilder rebuilder = {.rewriter =
-                                  kw_substitution_init(&substitution, KW_X_SYMBOL, values, count)};
-    rebuilder.rewriter->pool = pool;
-    return kw_rebuild_graph(&rebuilder, graph, diag);
-}

@@ -26,7 +26,8 @@ static inline kw_value *kw_rebuilt(const kw_rebuilder *rebuilder, const kw_value
 }
 
 /* Copies a graph into an empty pool, where symbol k becomes the constant fixed[k] unless that is
- * negative. The copy shares the constants' data and the locations. */
+ * negative, and may otherwise get a higher lower bound. The copy shares the constants' data and the
+ * locations. */
 kw_graph *kw_graph_clone(const kw_graph *graph, kw_pool *pool, const int64_t *fixed, kw_diag *diag);
 
 #endif

@@ -127,7 +127,7 @@ void kw_describe_type(const kw_type *type, const int64_t *symbols, bool with_lat
 {
     for (int d = 0; d < type->shape.rank; d++) {
         kw_expr size = type->shape.dims[d];
-        bool known = kw_is_const(size) || (symbols && (with_late || !kw_is_late(size)));
+        bool known = kw_is_const(size) || (symbols && (with_late || !size->is_late));
         shape[d] = known ? kw_evaluate(size, symbols, NULL).i : -1;
     }
     *out_tensor = (DLTensor){.device = {kDLCPU, 0},

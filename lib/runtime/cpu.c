@@ -128,7 +128,7 @@ static bool dispatch(kw_context *context, const kw_call *call)
 static bool might_share(const kw_context *context)
 {
     KW_EACH (kernel, context->program->plan->kernels) {
-        if (kw_is_late(kernel->work) ||
+        if (kernel->work->is_late ||
             kw_evaluate(kernel->work, context->symbols, NULL).i >= KW_WORK_WORTH_SHARING)
             return true;
     }

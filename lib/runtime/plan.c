@@ -1,16 +1,5 @@
 #include "runtime/plan.h"
 
-bool kw_is_late(kw_expr e)
-{
-    if (e->op == KW_X_SYMBOL)
-        return kw_symbol_info(e->pool, (int)e->value.i)->is_late;
-    for (int i = 0; i < e->count; i++) {
-        if (e->args[i]->contents & KW_HAS_SYMBOL && kw_is_late(e->args[i]))
-            return true;
-    }
-    return false;
-}
-
 static kw_ints copy_ints(kw_arena *arena, kw_ints ints)
 {
     return (kw_ints){KW_CLONE(arena, ints.items, ints.count), ints.count, ints.count};

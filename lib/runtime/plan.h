@@ -92,9 +92,6 @@ typedef struct kw_plan {
     int slot_count;
 } kw_plan;
 
-/* Whether an expression reads a symbol that is bound in the course of a run. */
-bool kw_is_late(kw_expr e);
-
 /* A copy that lies wholly in `arena`, but for the weights' data. */
 kw_plan *kw_plan_copy(kw_arena *arena, const kw_plan *plan);
 

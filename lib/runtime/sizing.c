@@ -86,7 +86,7 @@ static bool check_extents(kw_context *context)
 static int64_t groups_with_scratch(const kw_context *context, const kw_launch *kernel)
 {
     int64_t most = context->program->scratch_groups;
-    return kw_is_late(kernel->groups)
+    return kernel->groups->is_late
                ? most
                : kw_min64(kw_evaluate(kernel->groups, context->symbols, NULL).i, most);
 }
@@ -115,7 +115,7 @@ static bool size_arena(kw_context *context)
         }
     }
     KW_EACH (kernel, plan->kernels) {
-        if (kw_is_late(kernel->scratch_bytes))
+        if (kernel->scratch_bytes->is_late)
             continue;
         int64_t bytes = kw_max64(kw_evaluate(kernel->scratch_bytes, context->symbols, NULL).i, 0);
         if (bytes && !kw_on_host(context))

@@ -11,7 +11,7 @@ int kw_flow_add_tensor(kw_flow *flow, kw_buffer_kind kind, kw_type type)
     kw_tensor tensor = {.has_layout = kind != KW_BUFFER_ARENA, .value = -1};
     for (int d = 0; d < type.shape.rank; d++) {
         tensor.order[d] = d;
-        buffer.is_late |= kw_is_late(type.shape.dims[d]);
+        buffer.is_late |= type.shape.dims[d]->is_late;
     }
     KW_PUSH(flow->arena, flow->plan->buffers, buffer);
     KW_PUSH(flow->arena, flow->tensors, tensor);

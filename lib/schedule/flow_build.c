@@ -129,7 +129,7 @@ static bool updates_in_place(const kw_lowering *lowering)
 static void add_check(builder *b, const kw_node *node)
 {
     kw_plan *plan = b->flow->plan;
-    bool early = b->steps == &plan->steps && !kw_is_late(node->attrs.body);
+    bool early = b->steps == &plan->steps && !node->attrs.body->is_late;
     kw_step *step = new_step(b, early ? &plan->checks : b->steps, KW_STEP_CHECK, node->location);
     step->value = node->attrs.body;
     step->message = node->attrs.text;
@@ -224,7 +224,7 @@ static void transfer(builder *b, const kw_node *node, const int *targets, kw_val
         const kw_shape *shape = &kw_flow_type(b->flow, targets[k])->shape;
         for (int d = 0; d < shape->rank; d++) {
             bool varies = node->op == KW_OP_IF
-                              ? shape->dims[d]->op == KW_X_SYMBOL && kw_is_late(shape->dims[d])
+                              ? shape->dims[d]->op == KW_X_SYMBOL && shape->dims[d]->is_late
                               : k && kw_loop_carries_extent(node, k - 1, d);
             if (!varies || shape->dims[d] == kw_extent(values[k], d))
                 continue;

@@ -24,10 +24,14 @@ typedef struct kw_scheduler {
     void (*adjust)(void *state, const struct kw_scheduler *scheduler,
                    const struct kw_kernel *kernel, struct kw_schedule *schedule);
     void *adjust_state;
-    const int64_t *guesses[KW_GUESSES];
+    int64_t *guesses[KW_GUESSES];
 } kw_scheduler;
 
 kw_scheduler kw_scheduler_for(kw_pool *pool, const kw_machine *machine, int threads, bool fuses);
+
+/* Raises the guesses at lengths that a plan shrinks, as strides do, until its smallest tensors are
+ * of a likely size. A model of speech makes nothing at all of 256 samples. */
+void kw_fit_guesses(kw_scheduler *scheduler, const kw_plan *plan);
 
 /* An extent's value under a guess, and at least 1. */
 double kw_guess(const kw_scheduler *scheduler, kw_expr extent, int guess);

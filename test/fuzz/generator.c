@@ -55,7 +55,7 @@ static kw_value *new_source(fuzz_case *c, kw_type type, int64_t low, int64_t hig
 static bool has_late_size(const kw_shape *shape)
 {
     for (int d = 0; d < shape->rank; d++) {
-        if (kw_is_late(shape->dims[d]))
+        if (shape->dims[d]->is_late)
             return true;
     }
     return false;

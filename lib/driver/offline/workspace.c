@@ -25,7 +25,7 @@ static kw_expr bound_of_sum(const planner *p, kw_expr e)
     kw_expr sum = kw_index(e->pool, e->value.i);
     for (int i = 0; i < e->count; i++) {
         kw_expr term = e->args[i];
-        if (e->factors[i] > 0 || !kw_is_late(term))
+        if (e->factors[i] > 0 || !term->is_late)
             term = upper_bound(p, term);
         else
             term = term->low > -USELESS_BOUND ? kw_index(e->pool, term->low) : NULL;
@@ -62,7 +62,7 @@ static kw_expr bound_of_operation(const planner *p, kw_expr e)
 /* An expression without late symbols that is at least `e`, or NULL. */
 static kw_expr upper_bound(const planner *p, kw_expr e)
 {
-    if (!kw_is_late(e))
+    if (!e->is_late)
         return e;
     kw_expr bound = e->op == KW_X_SYMBOL ? p->bounds[e->value.i] : bound_of_operation(p, e);
     kw_expr limit = bound_of_interval(e);
@@ -80,7 +80,7 @@ static kw_expr replace_one(kw_rewriter *rewriter, kw_expr e)
 static kw_expr use_condition(kw_rewriter *rewriter, kw_expr e)
 {
     kw_expr test = e->op == KW_X_SELECT ? e->args[0] : NULL;
-    if (!test || test->op != KW_X_LT || !kw_is(test->args[1], 0) || !kw_is_late(test))
+    if (!test || test->op != KW_X_LT || !kw_is(test->args[1], 0) || !test->is_late)
         return NULL;
     kw_expr x = test->args[0], arms[2];
     for (int i = 0; i < 2; i++) {
@@ -94,7 +94,7 @@ static kw_expr use_condition(kw_rewriter *rewriter, kw_expr e)
 static kw_expr bound_of_size(const planner *p, kw_expr size)
 {
     kw_rewriter rewriter = {.replace = use_condition, .contents = KW_HAS_SYMBOL};
-    return upper_bound(p, kw_is_late(size) ? kw_rewrite(&rewriter, size) : size);
+    return upper_bound(p, size->is_late ? kw_rewrite(&rewriter, size) : size);
 }
 
 /* The size of a branch's result is at most the larger of what the branches give. */

@@ -90,6 +90,9 @@ kw_expr kw_slice_position(kw_graph *graph, kw_expr at, kw_expr size, kw_expr low
         kw_graph_require(graph, kw_le(size, at), "a dimension is longer than a slice's end");
         return kw_add(size, low);
     }
+    /* A size is not negative, though its interval may not show that. */
+    if (at == size || (kw_is(at, 0) && kw_is(low, 0)))
+        return kw_add(at, low);
     return kw_select(kw_lti(at, 0), kw_max(kw_add(at, size), low), kw_min(at, kw_add(size, low)));
 }
 

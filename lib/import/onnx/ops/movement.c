@@ -79,7 +79,7 @@ static void slice(kw_onnx_node *n)
         /* A longer step than the dimension takes one element, like one of just that length. */
         kw_expr length = kw_mini(kw_maxi(kw_select(backward, kw_neg(step), step), 1),
                                  kw_min64(kw_max64(size->high, 1), KW_MAX_EXTENT));
-        shape.dims[d] = kw_ceildiv(kw_maxi(span, 0), length);
+        shape.dims[d] = kw_ceildiv(span == size ? size : kw_maxi(span, 0), length);
         stride[d] = kw_select(backward, kw_neg(length), length);
         /* Where the start was cut back to the size, nothing is read. */
         first[d] =
@@ -114,7 +114,7 @@ static void pad(kw_onnx_node *n)
         kw_expr amount = pads.items[i];
         kw_expr cut = mode == KW_PAD_CONSTANT ? kw_like(amount, 0) : kw_mini(amount, 0);
         amounts[0][i / count][d] = cut;
-        amounts[1][i / count][d] = mode == KW_PAD_CONSTANT ? amount : kw_maxi(amount, 0);
+        amounts[1][i / count][d] = kw_sub(amount, cut);
     }
     kw_value *fill = n->in[2] && kw_static_count(&n->in[2]->type.shape)
                          ? kw_onnx_scalar(n, 2)
