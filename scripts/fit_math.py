@@ -37,6 +37,19 @@ def fit(
     print(f"{name}[] = {{{listed}}}; /* error {error.max():.1e} */")
 
 
+def turns_per_radian(words: int) -> None:
+    """Print the first bits of 1 / (2 pi), by Machin's formula in integers."""
+    one = 1 << (32 * words + 64)
+
+    def arccot(n: int) -> int:
+        terms = [one // (n ** (2 * k + 1) * (2 * k + 1)) for k in range(16 * words)]
+        return sum(terms[::2]) - sum(terms[1::2])
+
+    bits = (one << 32 * words) // (32 * arccot(5) - 8 * arccot(239))
+    listed = ", ".join(f"{bits >> 32 * i & 0xFFFFFFFF:#x}" for i in reversed(range(words)))
+    print(f"turns[] = {{0, {listed}}};")
+
+
 def main() -> None:
     reach = math.log(2) / 2 + 1e-4
     # exp(r) = 1 + r + r^2 P(r)
@@ -63,6 +76,15 @@ def main() -> None:
     )
     # 2^r = 1 + r P(r)
     fit("exp2", lambda r: (2**r - 1) / r, lambda r: np.abs(r) / 2**r, (-0.5, 0.5), 4)
+    # sin(r) = r + r^3 P(r^2)
+    fit(
+        "sin",
+        lambda s: (np.sin(s**0.5) / s**0.5 - 1) / s,
+        lambda s: s**1.5 / np.sin(s**0.5),
+        (0, (math.pi / 2) ** 2),
+        3,
+    )
+    turns_per_radian(7)
 
 
 if __name__ == "__main__":

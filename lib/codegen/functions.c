@@ -40,23 +40,39 @@ static kw_expr power_of_two(kw_expr rounded)
     return kw_bitcast(KW_F32, kw_shli(bits_of(rounded), 23));
 }
 
+static const double exp_series[] = {
+    0.00138145709, 0.00836873019, 0.0416683893, 0.166665205, 0.499999934, 1, 1};
+
+/* Splits sign x into n ln 2 + sign r. Returns r, and gives 2^(n - 1). */
+static kw_expr split_exponent(kw_expr x, double sign, kw_expr *out_power)
+{
+    kw_expr rounder = kw_like(x, ROUNDER + 126),
+            rounded = kw_fma(x, kw_like(x, sign * M_LOG2E), rounder);
+    kw_expr n = kw_sub(rounded, rounder);
+    *out_power = power_of_two(rounded);
+    return kw_fma(n, kw_like(x, -sign * LN2_LOW), kw_fma(n, kw_like(x, -sign * LN2_HIGH), x));
+}
+
 /* exp(sign x) as the product of 2 exp(r) and 2^(n - 1): that reaches the largest floats, and gives
  * 0 in place of results below 2^-125.5, which would be slow on processors that trap on subnormals.
  */
 static void exp_factors(kw_expr x, double sign, kw_expr out_factors[2])
 {
-    static const double series[] = {
-        0.00138145709, 0.00836873019, 0.0416683893, 0.166665205, 0.499999934, 1, 1};
-    double signed_series[KW_COUNT(series)];
+    double series[KW_COUNT(exp_series)];
     for (int i = 0; i < KW_COUNT(series); i++)
-        signed_series[i] = i % 2 ? sign * series[i] : series[i];
+        series[i] = i % 2 ? sign * exp_series[i] : exp_series[i];
     x = kw_clamp(x, kw_like(x, sign > 0 ? -87.4 : -89), kw_like(x, sign > 0 ? 89 : 87.4));
-    kw_expr rounder = kw_like(x, ROUNDER + 126),
-            rounded = kw_fma(x, kw_like(x, sign * M_LOG2E), rounder);
-    kw_expr n = kw_sub(rounded, rounder);
-    kw_expr r = kw_fma(n, kw_like(x, -sign * LN2_LOW), kw_fma(n, kw_like(x, -sign * LN2_HIGH), x));
-    out_factors[0] = polynomial(r, signed_series, KW_COUNT(series), 2);
-    out_factors[1] = power_of_two(rounded);
+    out_factors[0] =
+        polynomial(split_exponent(x, sign, &out_factors[1]), series, KW_COUNT(series), 2);
+}
+
+/* 2^n (exp(r) - 1) + (2^n - 1), in halves. */
+static kw_expr inline_expm1(kw_expr x)
+{
+    kw_expr power, r = split_exponent(kw_clamp(x, kw_like(x, -20), kw_like(x, 89)), 1, &power);
+    kw_expr rest = kw_fma(kw_mul(r, r), polynomial(r, exp_series, KW_COUNT(exp_series) - 2, 1), r);
+    kw_expr half = kw_fma(power, rest, kw_sub(power, kw_like(x, 0.5)));
+    return kw_select(kw_lt(magnitude(x), kw_like(x, 0x1p-24)), x, kw_add(half, half));
 }
 
 static kw_expr inline_exp(kw_expr x)
@@ -89,6 +105,76 @@ static kw_expr inline_log(kw_expr x)
     kw_expr beyond = kw_select(kw_eqi(x, 0), kw_like(x, -INFINITY), kw_like(x, NAN));
     return kw_select(kw_lt(kw_like(x, 0), x), kw_select(kw_lt(x, kw_like(x, INFINITY)), result, x),
                      beyond);
+}
+
+/* log(1 + x), corrected by what that sum's rounding lost. */
+static kw_expr inline_log1p(kw_expr x)
+{
+    kw_expr one = kw_like(x, 1), sum = kw_add(x, one);
+    kw_expr lost = kw_div(kw_sub(x, kw_sub(sum, one)), sum);
+    kw_expr result = kw_add(inline_log(sum), kw_select(kw_is_nan(lost), kw_like(x, 0), lost));
+    return kw_select(kw_eq(sum, one), x, result);
+}
+
+/* The fraction of size / 2 pi, times 2^64, for a size of 2^-9 or more. Whole turns are left out of
+ * the product, so that it is as good for the largest floats (the method of Payne and Hanek). */
+static kw_expr count_turns(kw_expr size)
+{
+    static const uint32_t turns[] = {0,          0x28be60db, 0x9391054a, 0x7f09d5f4,
+                                     0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
+    kw_expr bits = kw_bitcast(KW_U32, size), skipped = kw_subi(kw_shri(bits, 23), 127 - 9);
+    kw_expr shift = kw_andi(skipped, 31), words[4], window[3];
+    for (int i = 0; i < KW_COUNT(words); i++) {
+        words[i] = kw_like(bits, turns[i]);
+        for (int first = 1; first + KW_COUNT(words) <= KW_COUNT(turns); first++)
+            words[i] = kw_select(kw_eqi(kw_shri(skipped, 5), first),
+                                 kw_like(bits, turns[first + i]), words[i]);
+    }
+    for (int i = 0; i < KW_COUNT(window); i++)
+        window[i] = kw_or(kw_shl(words[i], shift),
+                          kw_shr(kw_shri(words[i + 1], 1), kw_andi(kw_not(skipped), 31)));
+    kw_expr digits = kw_ori(kw_andi(bits, 0x7fffff), 0x800000), wide = kw_cast(KW_U64, digits);
+    return kw_add(kw_add(kw_shli(kw_cast(KW_U64, kw_mul(digits, window[0])), 32),
+                         kw_mul(wide, kw_cast(KW_U64, window[1]))),
+                  kw_shri(kw_mul(wide, kw_cast(KW_U64, window[2])), 32));
+}
+
+/* The angle within a quarter turn of 0 that has the same sine as these turns. */
+static kw_expr nearest_angle(kw_expr turns)
+{
+    kw_expr high = kw_cast(KW_I32, kw_shri(turns, 31)),
+            low = kw_andi(kw_cast(KW_I32, turns), INT32_MAX);
+    kw_expr flips = kw_andi(kw_xor(high, kw_cast(KW_I32, kw_shri(turns, 32))), INT32_MIN);
+    kw_expr angle = kw_cast(KW_F32, high);
+    angle = kw_fma(angle, kw_like(angle, M_PI * 0x1p-32),
+                   kw_mul(kw_cast(KW_F32, low), kw_like(angle, M_PI * 0x1p-63)));
+    return kw_bitcast(KW_F32, kw_xor(bits_of(angle), flips));
+}
+
+/* The sine of `angle`, which stands for x; NaN unless that is finite. */
+static kw_expr sine_for(kw_expr x, kw_expr angle)
+{
+    static const double series[] = {2.60578063e-06, -0.000198096029, 0.00833306625, -0.166666596};
+    kw_expr square = kw_mul(angle, angle), one = kw_like(x, 1);
+    kw_expr sine =
+        kw_fma(kw_mul(angle, square), polynomial(square, series, KW_COUNT(series), 1), angle);
+    return kw_select(kw_lt(magnitude(x), kw_like(x, INFINITY)), kw_clamp(sine, kw_neg(one), one),
+                     kw_like(x, NAN));
+}
+
+static kw_expr inline_sin(kw_expr x)
+{
+    kw_expr size = magnitude(x);
+    kw_expr angle = kw_select(kw_lt(size, kw_like(x, 1.5)), size, nearest_angle(count_turns(size)));
+    return kw_bitcast(KW_F32, kw_xor(bits_of(sine_for(x, angle)), kw_andi(bits_of(x), INT32_MIN)));
+}
+
+static kw_expr inline_cos(kw_expr x)
+{
+    kw_expr size = magnitude(x), turns = kw_addi(count_turns(size), INT64_C(1) << 62);
+    return kw_select(kw_lt(size, kw_like(x, 0x1p-6)),
+                     kw_fma(kw_mul(x, x), kw_like(x, -0.5), kw_like(x, 1)),
+                     sine_for(x, nearest_angle(turns)));
 }
 
 static kw_expr inline_tanh(kw_expr x)
@@ -138,8 +224,10 @@ static kw_expr inline_gelu(kw_expr x)
 kw_expr kw_expand_function(kw_expr e, bool inlines)
 {
     static kw_expr (*const inline_forms[KW_SCALAR_OP_COUNT])(kw_expr) = {
-        [KW_X_EXP] = inline_exp, [KW_X_LOG] = inline_log,         [KW_X_TANH] = inline_tanh,
-        [KW_X_ERF] = inline_erf, [KW_X_SIGMOID] = inline_sigmoid, [KW_X_GELU] = inline_gelu};
+        [KW_X_EXP] = inline_exp,     [KW_X_LOG] = inline_log,         [KW_X_TANH] = inline_tanh,
+        [KW_X_ERF] = inline_erf,     [KW_X_SIGMOID] = inline_sigmoid, [KW_X_GELU] = inline_gelu,
+        [KW_X_EXPM1] = inline_expm1, [KW_X_LOG1P] = inline_log1p,     [KW_X_SIN] = inline_sin,
+        [KW_X_COS] = inline_cos};
     kw_expr x = e->args[0], one = kw_like(x, 1);
     if (inlines && e->type == KW_F32 && inline_forms[e->op])
         return inline_forms[e->op](x);
@@ -155,49 +243,4 @@ kw_expr kw_expand_rounding(kw_expr x)
 {
     kw_expr rounder = kw_like(x, ROUNDER);
     return kw_sub(bits_of(kw_add(x, rounder)), bits_of(rounder));
-}
-
-static kw_expr widen_f16(kw_expr bits)
-{
-    kw_expr size = kw_andi(bits, 0x7fff), moved = kw_shli(size, 13);
-    kw_expr subnormal =
-        bits_of(kw_mul(kw_cast(KW_F32, size), kw_number(bits->pool, KW_F32, 0x1p-24)));
-    kw_expr normal = kw_select(kw_lti(size, 0x7c00), kw_addi(moved, (127 - 15) << 23),
-                               kw_ori(moved, 0x7f800000));
-    return kw_or(kw_select(kw_lti(size, 0x400), subnormal, normal),
-                 kw_shli(kw_andi(bits, 0x8000), 16));
-}
-
-/* Drops the low `count` bits, rounding to even. */
-static kw_expr round_off(kw_expr bits, int count)
-{
-    return kw_shri(kw_add(kw_addi(bits, (1 << (count - 1)) - 1), kw_andi(kw_shri(bits, count), 1)),
-                   count);
-}
-
-static kw_expr narrow_f16(kw_expr x)
-{
-    kw_expr size = magnitude(x), half = kw_like(x, 0.5);
-    /* Adding a half leaves a subnormal result, rounded, in the low bits. */
-    kw_expr subnormal = kw_sub(bits_of(kw_add(size, half)), bits_of(half));
-    kw_expr normal =
-        round_off(kw_subi(bits_of(kw_min(size, kw_like(x, 65536))), (127 - 15) << 23), 13);
-    kw_expr bits = kw_select(kw_is_nan(x), kw_like(normal, 0x7e00),
-                             kw_select(kw_lt(size, kw_like(x, 0x1p-14)), subnormal, normal));
-    return kw_or(bits, kw_andi(kw_shri(bits_of(x), 16), 0x8000));
-}
-
-kw_expr kw_expand_half_cast(kw_expr e)
-{
-    kw_expr x = e->args[0], bits;
-    if (e->type == KW_F32) {
-        bits = kw_cast(KW_I32, kw_bitcast(KW_U16, x));
-        return kw_bitcast(KW_F32, x->type == KW_F16 ? widen_f16(bits) : kw_shli(bits, 16));
-    }
-    if (e->type == KW_F16)
-        bits = narrow_f16(x);
-    else
-        bits =
-            kw_select(kw_is_nan(x), kw_number(x->pool, KW_I32, 0x7fc0), round_off(bits_of(x), 16));
-    return kw_bitcast(e->type, kw_cast(KW_U16, bits));
 }

@@ -77,8 +77,8 @@ enum {
     X(ERF, "erf", 1, KW_ON_FLOAT, 20)                                                              \
     X(SIGMOID, "sigmoid", 1, KW_ON_FLOAT, 20)                                                      \
     X(GELU, "gelu", 1, KW_ON_FLOAT, 20)                                                            \
-    X(EXPM1, "expm1", 1, KW_ON_FLOAT, 60)                                                          \
-    X(LOG1P, "log1p", 1, KW_ON_FLOAT, 60)                                                          \
+    X(EXPM1, "expm1", 1, KW_ON_FLOAT, 18)                                                          \
+    X(LOG1P, "log1p", 1, KW_ON_FLOAT, 35)                                                          \
     X(SIN, "sin", 1, KW_ON_FLOAT, 60)                                                              \
     X(COS, "cos", 1, KW_ON_FLOAT, 60)                                                              \
     X(TAN, "tan", 1, KW_ON_FLOAT, 60)                                                              \

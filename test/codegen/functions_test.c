@@ -32,10 +32,14 @@ typedef struct function {
 static const function functions[] = {
     {KW_X_EXP, exp, 0x1p-102, 3},         {KW_X_LOG, log, FLT_MIN, 3},
     {KW_X_TANH, tanh, FLT_MIN, 3},        {KW_X_ERF, erf, FLT_MIN, 4},
-    {KW_X_SIGMOID, sigmoid, 0x1p-102, 4}, {KW_X_GELU, gelu, 1, 4}};
+    {KW_X_SIGMOID, sigmoid, 0x1p-102, 4}, {KW_X_GELU, gelu, 1, 4},
+    {KW_X_EXPM1, expm1, FLT_MIN, 3},      {KW_X_LOG1P, log1p, FLT_MIN, 3},
+    {KW_X_SIN, sin, FLT_MIN, 4},          {KW_X_COS, cos, FLT_MIN, 4}};
 
 static double error_of(float got, double wanted, double floor)
 {
+    if (wanted == 0 && got == 0 && floor == FLT_MIN)
+        return !signbit(got) == !signbit(wanted) ? 0 : INFINITY;
     if (got == (float)wanted || (isnan(got) && isnan(wanted)))
         return 0;
     double error = fabs(got - wanted) / ldexp(FLT_EPSILON, ilogb(fmax(fabs(wanted), floor)));
@@ -81,9 +85,11 @@ static void measure(sweep *s)
 /* The neighbours, of both signs, of the values at which a function or its algorithm changes. */
 static void fill_with_special_values(float *x)
 {
-    static const float centres[] = {0,          FLT_MIN, 0.5F,     M_SQRT1_2, 1,         M_SQRT2,
-                                    2,          6,       9,        87.0F,     87.33655F, 88.72284F,
-                                    103.97208F, FLT_MAX, INFINITY, NAN};
+    static const float centres[] = {
+        0,        FLT_MIN,    0.5F,      M_SQRT1_2,   1,          M_SQRT2, 2,        6,
+        9,        87.0F,      87.33655F, 88.72284F,   103.97208F, FLT_MAX, INFINITY, NAN,
+        0x1p-24F, 0x1p-9F,    0x1p-6F,   0.34657359F, 0.625F,     1.1F,    1.5F,     M_PI_2,
+        M_PI,     3 * M_PI_2, 2 * M_PI,  20,          252.89821F, 0x1p23F, 0x1p55F,  7.729179e28F};
     enum {
         EACH = CHUNK / KW_COUNT(centres)
     };

@@ -2,33 +2,40 @@
 
 #include <math.h>
 
-/* By squaring. Beyond the exponent 63, only the powers of 0, 1 and -1 are representable. */
+/* By squaring. A negative power truncates to 0, but for those of 1 and -1. */
 static kw_expr integer_power(kw_expr base, kw_expr exponent)
 {
     kw_expr one = kw_like(base, 1), power = one, square = base;
-    kw_expr parity = kw_andi(exponent, 1);
-    kw_expr bits =
-        kw_select(kw_within(exponent, kw_like(exponent, 64)), exponent, kw_addi(parity, 62));
-    for (int bit = 0; bit < 6; bit++, square = kw_mul(square, square))
-        power = kw_mul(power, kw_select(kw_eqi(kw_andi(bits, 1 << bit), 0), one, square));
+    for (int bit = 0; bit < 8 * kw_dtype_size(exponent->type); bit++) {
+        power =
+            kw_mul(power, kw_select(kw_eqi(kw_andi(kw_shri(exponent, bit), 1), 1), square, one));
+        square = kw_mul(square, square);
+    }
     kw_expr vanishes = kw_and(kw_lti(exponent, 0), kw_not(kw_eq(kw_unary(KW_X_ABS, base), one)));
     return kw_select(vanishes, kw_like(base, 0), power);
+}
+
+/* The powers that models use most are products and roots, which vectorise. */
+static kw_expr float_power(kw_expr x, kw_expr y)
+{
+    double known = kw_is_const(y) ? y->value.f : NAN;
+    if (known == 3)
+        return kw_mul(kw_mul(x, x), x);
+    if (known == -0.5 || known == -0.75 || known == -1)
+        return kw_div(kw_like(x, 1), float_power(x, kw_neg(y)));
+    if (known != 0.5 && known != 0.75)
+        return kw_binary(KW_X_POW, x, y);
+    kw_expr root = kw_select(kw_eq(x, kw_like(x, -INFINITY)), kw_like(x, INFINITY),
+                             kw_unary(KW_X_ABS, kw_unary(KW_X_SQRT, x)));
+    return known == 0.5 ? root : kw_mul(root, kw_unary(KW_X_SQRT, root));
 }
 
 kw_expr kw_power(kw_expr base, kw_expr exponent)
 {
     if (!kw_is_float(base->type) && !kw_is_float(exponent->type))
-        return integer_power(base, kw_cast(KW_I64, exponent));
+        return integer_power(base, exponent->type == KW_BOOL ? kw_cast(KW_U8, exponent) : exponent);
     kw_dtype wide = kw_is_float(base->type) ? kw_compute_type(base->type) : KW_F64;
-    kw_expr x = kw_cast(wide, base), y = kw_cast(wide, exponent), result;
-    if (y == kw_like(y, 3))
-        result = kw_mul(kw_mul(x, x), x);
-    else if (y == kw_like(y, 0.5))
-        result = kw_select(kw_eq(x, kw_like(y, -INFINITY)), kw_like(y, INFINITY),
-                           kw_unary(KW_X_ABS, kw_unary(KW_X_SQRT, x)));
-    else
-        result = kw_binary(KW_X_POW, x, y);
-    return kw_cast(base->type, result);
+    return kw_cast(base->type, float_power(kw_cast(wide, base), kw_cast(wide, exponent)));
 }
 
 kw_expr kw_modulo(kw_expr a, kw_expr b)

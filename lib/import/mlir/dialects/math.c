@@ -1,4 +1,5 @@
 /* The math dialect: the core's functions, and formulas over them. */
+#include "import/common/formulas.h"
 #include "import/mlir/state.h"
 
 #include <float.h>
@@ -108,19 +109,6 @@ static void import_float(kw_mlir_importer *m, const kw_mlir_op *op)
     kw_mlir_bind_element(m, 0, y->type == KW_BOOL ? y : kw_cast(type, y));
 }
 
-/* By squaring. A negative power truncates to 0, but for those of 1 and -1. */
-static kw_expr integer_power(kw_expr base, kw_expr exponent)
-{
-    kw_expr one = kw_like(base, 1), result = one, square = base;
-    for (int bit = 0; bit < 8 * kw_dtype_size(base->type); bit++) {
-        kw_expr takes_part = kw_eqi(kw_andi(kw_shri(exponent, bit), 1), 1);
-        result = kw_mul(result, kw_select(takes_part, square, one));
-        square = kw_mul(square, square);
-    }
-    kw_expr vanishes = kw_and(kw_lti(exponent, 0), kw_not(kw_eqi(magnitude(base), 1)));
-    return kw_select(vanishes, kw_like(base, 0), result);
-}
-
 static void import_integer(kw_mlir_importer *m, const kw_mlir_op *op)
 {
     kw_expr a = kw_mlir_element(m, 0), b = kw_mlir_element(m, op->operand_count - 1);
@@ -131,7 +119,7 @@ static void import_integer(kw_mlir_importer *m, const kw_mlir_op *op)
         kw_mlir_refuse(m, "it is not implemented for %s", type->text);
     int code = m->row->code;
     kw_mlir_bind_element(m, 0,
-                         code == IPOWI  ? integer_power(a, b)
+                         code == IPOWI  ? kw_power(a, b)
                          : code == CTTZ ? kw_unary(KW_X_POPCOUNT, kw_and(kw_not(a), kw_subi(a, 1)))
                                         : kw_unary(code, a));
 }

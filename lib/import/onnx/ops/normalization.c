@@ -1,4 +1,5 @@
 /* Normalisations. Statistics of f16 and bf16 are kept in f32. */
+#include "import/common/formulas.h"
 #include "import/onnx/node.h"
 
 static unsigned axes_from(int axis, int rank)
@@ -140,7 +141,7 @@ static void local_response(kw_onnx_node *n)
     kw_expr sum = kw_stage_reduce(stage, KW_X_ADD, kw_mul(neighbour, neighbour));
     kw_expr base = kw_add(kw_mul(sum, kw_like(sum, kw_onnx_float(n, "alpha", 1e-4) / (double)size)),
                           kw_like(sum, kw_onnx_float(n, "bias", 1)));
-    kw_expr divisor = kw_binary(KW_X_POW, base, kw_like(sum, kw_onnx_float(n, "beta", 0.75)));
+    kw_expr divisor = kw_power(base, kw_like(sum, kw_onnx_float(n, "beta", 0.75)));
     n->out[0] = kw_stage_result(n->graph, &x, 1, stage, &x->type.shape,
                                 kw_cast(x->type.element, kw_div(centre, divisor)));
 }

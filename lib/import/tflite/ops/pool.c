@@ -1,4 +1,5 @@
 /* Pooling, and normalising over channels. */
+#include "import/common/formulas.h"
 #include "import/common/windows.h"
 #include "import/tflite/quantized.h"
 
@@ -73,9 +74,8 @@ static void local_response_normalization(kw_tfl_node *n)
     kw_expr a = kw_value_arg(x, 0);
     kw_expr base = kw_add(kw_like(a, kw_flat_float(n->options, 1)),
                           kw_mul(kw_like(a, kw_flat_float(n->options, 2)), kw_value_arg(x, 1)));
-    n->out[0] = kw_graph_map(
-        n->graph, KW_OPERANDS(x, kw_graph_squeeze(n->graph, sum, 1U << 4)),
-        kw_mul(a, kw_binary(KW_X_POW, base, kw_like(a, -kw_flat_float(n->options, 3)))));
+    n->out[0] = kw_graph_map(n->graph, KW_OPERANDS(x, kw_graph_squeeze(n->graph, sum, 1U << 4)),
+                             kw_mul(a, kw_power(base, kw_like(a, -kw_flat_float(n->options, 3)))));
 }
 
 /* A quantized result has the scale 1/128, around the middle of its range. */
