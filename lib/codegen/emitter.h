@@ -37,6 +37,7 @@ typedef struct kw_emitter {
     /* These advance when what was loaded, or read from a register, may have changed. */
     int memory_time, register_time;
     kw_map values;
+    bool is_guarded; /* see `guards_loops` */
 } kw_emitter;
 
 /* Types and constants. */

@@ -58,16 +58,39 @@ static void emit_for(kw_emitter *emitter, const kw_statement *loop)
               &loop->body);
 }
 
-static void emit_if(kw_emitter *emitter, const kw_statement *statement)
+static void emit_if(kw_emitter *emitter, LLVMValueRef condition, const kw_block *block)
 {
-    LLVMValueRef condition = kw_emit_expr(emitter, statement->value);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(emitter->builder), body = kw_new_block(emitter),
                       after = kw_new_block(emitter);
     LLVMBuildCondBr(emitter->builder, condition, body, after);
     enter(emitter, before, body);
-    emit_block(emitter, &statement->body);
+    emit_block(emitter, block);
     LLVMBuildBr(emitter->builder, after);
     leave(emitter, after);
+}
+
+static bool has_barrier(const kw_statement *statement)
+{
+    KW_EACH (inner, statement->body) {
+        if (has_barrier(*inner))
+            return true;
+    }
+    return statement->kind == KW_BARRIER;
+}
+
+/* Puts a loop under a test that every invocation passes, if the target asks for that. */
+static bool emit_guarded(kw_emitter *emitter, kw_statement **loop)
+{
+    int size = emitter->loops->launch.group_size;
+    if (!emitter->target->guards_loops || size == 1 || emitter->is_guarded || has_barrier(*loop))
+        return false;
+    emitter->is_guarded = true;
+    emit_if(emitter,
+            LLVMBuildICmp(emitter->builder, LLVMIntULT, emitter->entry.invocation,
+                          kw_llvm_int(emitter, 64, size), ""),
+            &(kw_block){loop, 1, 1});
+    emitter->is_guarded = false;
+    return true;
 }
 
 static bool reads_what_it_writes(kw_emitter *emitter, const kw_statement *statement)
@@ -136,7 +159,8 @@ static void emit_block(kw_emitter *emitter, const kw_block *block)
         const kw_statement *statement = *each;
         switch (statement->kind) {
         case KW_FOR:
-            emit_for(emitter, statement);
+            if (!emit_guarded(emitter, each))
+                emit_for(emitter, statement);
             break;
         case KW_LET:
             bind(emitter, (int)statement->variable->value.i,
@@ -144,7 +168,7 @@ static void emit_block(kw_emitter *emitter, const kw_block *block)
             emit_block(emitter, &statement->body);
             break;
         case KW_IF:
-            emit_if(emitter, statement);
+            emit_if(emitter, kw_emit_expr(emitter, statement->value), &statement->body);
             break;
         case KW_WRITE:
             emit_writes(emitter, statement);

@@ -46,6 +46,10 @@ struct kw_target {
     /* LLVM 19 divides an access that is wider than a register. With AVX, where it finds only then
      * that a part's mask is all false, it may load that part whole. This keeps it from looking. */
     bool hides_wide_masks;
+    /* PoCL 7 adds barriers of its own to a loop that all invocations run alike, and may then have
+     * them all take the first one's side of a later branch. This puts each loop under a test of the
+     * invocation's number, which leaves it as it is. */
+    bool guards_loops;
 
     /* Adds the kernel's function, leaves the builder in its first block, and fills the entry,
      * whose arrays are allocated. */

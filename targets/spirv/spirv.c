@@ -120,6 +120,7 @@ kw_target *kw_spirv_target(kw_arena *arena, const kw_opencl_device *device)
         .inlines_math = true,
         .narrows_indices = true,
         .aligns_buffers = true,
+        .guards_loops = true,
         .begin_kernel = begin_kernel,
         .barrier = barrier,
         .math = call_builtin,

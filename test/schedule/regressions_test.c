@@ -179,3 +179,80 @@ Test(regressions, causal_attention_stops_at_the_diagonal_with_the_same_bits_for_
         kw_case_check(c, NULL, "%d keys", keys);
     }
 }
+
+/* Two of a workgroup's eight columns lie outside the result, and PoCL once stored them too. */
+Test(regressions, a_ragged_workgroup_stores_only_its_own_columns)
+{
+    kw_case *c = kw_case_create();
+    kw_pool *pool = c->graph->pool;
+    kw_type image = {KW_F32, kw_shape_of(pool, KW_SIZES(1, 12, 12, 64))};
+    image.shape.dims[0] = kw_case_extent(c, 1, true);
+    kw_window window = kw_window_of(pool, 2);
+    for (int i = 0; i < 2; i++) {
+        window.axes[i].stride = 2;
+        window.axes[i].after = kw_index(pool, 1);
+    }
+    kw_value *x = kw_case_input_of(c, image, NULL),
+             *weights = kw_case_weight(c, KW_F32, KW_SIZES(64, 3, 3, 1));
+    c->options.max_workgroup_size = 64;
+    kw_case_check(c, kw_graph_conv(c->graph, x, weights, &window, 64, KW_F32), "depthwise");
+}
+
+/* Pools along a symbolic length, with no padding. */
+static kw_value *shrink(kw_case *c, int64_t length, int layers, int size, int stride)
+{
+    kw_pool *pool = c->graph->pool;
+    kw_shape shape = {3, {kw_index(pool, 1), kw_case_extent(c, length, true), kw_index(pool, 2)}};
+    kw_value *x = kw_case_input_of(c, (kw_type){KW_F32, shape}, NULL);
+    kw_window window = kw_window_of(pool, 1);
+    window.axes[0].size = kw_index(pool, size);
+    window.axes[0].stride = stride;
+    for (int i = 0; i < layers; i++)
+        x = kw_graph_pool(c->graph, KW_X_MAX, x, &window);
+    return x;
+}
+
+static void note_least_guess(void *state, const kw_scheduler *scheduler, const kw_kernel *kernel,
+                             kw_schedule *schedule)
+{
+    (void)schedule;
+    const kw_stage *root = kw_kernel_root(kernel);
+    double *least = state,
+           points = kw_guess_points(scheduler, root, kw_stage_dims_of(root, KW_PARALLEL), 0);
+    *least = points < *least ? points : *least;
+}
+
+Test(regressions, a_length_that_strides_shrink_is_guessed_to_leave_something)
+{
+    kw_case *c = kw_case_create();
+    double least = 1e9;
+    kw_graph_output(c->graph, NULL, shrink(c, 4000, 4, 7, 5));
+    c->options.adjust_schedule = note_least_guess;
+    c->options.adjust_state = &least;
+    kw_arena *arena = kw_arena_create();
+    kw_case_open(c, arena, kw_variant_at(2));
+    kw_arena_destroy(arena);
+    kw_case_destroy(c);
+    cr_expect(least >= 64 && least <= 256, "the result is guessed to have %g elements", least);
+}
+
+Test(regressions, a_length_has_the_bound_that_its_windows_need)
+{
+    /* (n - 7) / 2 + 1 is 0 from 5, and that reaches 5 at 15. */
+    kw_case *c = kw_case_create();
+    kw_case_check(c, shrink(c, 15, 2, 7, 2), "an empty result");
+    c = kw_case_create();
+    kw_case_expect_error(c, shrink(c, 14, 2, 7, 2), KW_INVALID_SHAPE, "between 15 and");
+}
+
+Test(regressions, a_size_that_is_vast_as_a_tree)
+{
+    kw_case *c = kw_case_create();
+    kw_value *x = vector(c, (float[]){1, 2, 3, 4, 5, 6, 7, 8, 9}, 9, true);
+    kw_expr size = kw_extent(x, 0);
+    /* Each step takes 9 to 6 and 6 to 9. */
+    for (int i = 0; i < 41; i++)
+        size = kw_max(kw_modi(kw_muli(size, 4), 15), kw_floordivi(size, 2));
+    kw_case_expect(c, kw_graph_slice_axis(c->graph, x, 0, kw_like(size, 0), size),
+                   KW_VALUES(1, 2, 3, 4, 5, 6));
+}
