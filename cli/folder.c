@@ -62,12 +62,6 @@ bool kwc_make_folder(kwc_call *call, const char *path)
                                           "cannot make the folder: %s", strerror(cause));
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
 bool kwc_check_output(kwc_call *call)
 {
     const char *path = kwc_value(call, "output");
@@ -76,9 +70,6 @@ bool kwc_check_output(kwc_call *call)
                        "name the file to write with -o FILE");
     if (kw_is_stream(path))
         return true;
-    if (is_same_file(path, call->operands.items[0]))
-        return kw_fail(call->diag, KW_INVALID_ARGUMENT, path,
-                       "this is the model's own file; choose another output");
     if (kwc_is_folder(path))
         return kw_fail(call->diag, KW_SYSTEM_ERROR, path,
                        "cannot write the file: this is a folder; name a file in it");

@@ -18,7 +18,7 @@ bool kwc_list_folder(kwc_call *call, const char *path, kwc_names *out_names);
 /* Makes a folder and its parents, unless it exists. */
 bool kwc_make_folder(kwc_call *call, const char *path);
 
-/* Checks, before the work is done, that -o names a file that can be made and is not the model. */
+/* Checks, before the work is done, that -o names a file that can be made. */
 bool kwc_check_output(kwc_call *call);
 
 #endif

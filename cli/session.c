@@ -76,7 +76,10 @@ bool kwc_open(kwc_call *call, kwc_session *out_session)
             return false;
         KW_PUSH(call->arena, out_session->given, tensor);
     }
-    return kwc_load(out_session, (kw_bytes){0}) && kwc_watch_tuning(out_session);
+    const char *output = kwc_value(call, "output");
+    return kwc_load(out_session, (kw_bytes){0}) &&
+           (!output || kw_model_spare(out_session->model, output, call->diag)) &&
+           kwc_watch_tuning(out_session);
 }
 
 /* Offers each given tensor for the input in `places`, or in order without them. */

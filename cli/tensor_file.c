@@ -38,13 +38,9 @@ static bool check_not_archive(kwc_call *call, const char *path, kw_bytes content
                    "this is an archive of arrays; unzip it and give its .npy files");
 }
 
-/* A pickle starts with its protocol and ends with a full stop. No field of a TensorProto has a
- * number as high as those first bytes would give. */
 static bool check_not_pickle(kwc_call *call, const char *path, kw_bytes content)
 {
-    const unsigned char *bytes = content.data;
-    return content.size < 3 || bytes[0] != 0x80 || bytes[1] < 2 || bytes[1] > 5 ||
-           bytes[content.size - 1] != '.' ||
+    return !kw_is_pickle(content) ||
            kw_fail(call->diag, KW_UNSUPPORTED, path,
                    "this is a Python pickle; load it in Python and save the array with numpy.save");
 }

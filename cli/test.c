@@ -97,7 +97,7 @@ static bool is_model_file(kw_arena *arena, const char *path, const kwc_names *na
     kw_bytes content = {"", 0};
     if (!kw_is_stream(path))
         kw_map_file(arena, path, &content, &(kw_diag){0});
-    if (!kwc_has_extension(path, ".mlir") && !kw_is_mlir(content))
+    if (!kwc_has_extension(path, ".mlir") && !kw_mlir_reader.recognises(content))
         return has_sets || is_model_name(path);
     const char *owner = find_model(names, true), *slash = strrchr(path, '/');
     return has_sets &&

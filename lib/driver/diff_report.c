@@ -95,7 +95,7 @@ static const char *write_json(const kw_finding *finding)
     cJSON_AddNumberToObject(root, "dispatches", finding->dispatches);
     if (finding->kernel) {
         cJSON_AddStringToObject(root, "kernel", finding->kernel);
-        cJSON_AddStringToObject(root, "sources", finding->sources ? finding->sources : "");
+        cJSON_AddStringToObject(root, "source", finding->sources ? finding->sources : "");
     } else if (finding->output) {
         cJSON_AddStringToObject(root, "output", finding->output);
     }

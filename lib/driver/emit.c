@@ -4,8 +4,6 @@
 #include "ptx/ptx.h"
 #include "spirv/spirv.h"
 
-#include <sys/stat.h>
-
 kw_output_file *kw_add_main_file(kw_emission *emission, kw_bytes content)
 {
     emission->files[emission->file_count] = (kw_output_file){emission->path, .content = content};
@@ -147,14 +145,9 @@ static bool check_options(const kw_compilation *c, const kind *k)
 static bool spares_model(const kw_emission *emission)
 {
     const kw_compilation *c = &emission->compilation;
-    struct stat model, file;
-    if (!c->model->import.name || stat(c->model->import.name, &model) || !S_ISREG(model.st_mode))
-        return true;
     for (int i = 0; i < emission->file_count; i++) {
-        const char *path = emission->files[i].path;
-        if (!stat(path, &file) && file.st_dev == model.st_dev && file.st_ino == model.st_ino)
-            return kw_fail(c->diag, KW_INVALID_ARGUMENT, path,
-                           "this is the model's own file; choose another output");
+        if (!kw_model_spare(c->model, emission->files[i].path, c->diag))
+            return false;
     }
     return true;
 }

@@ -19,11 +19,6 @@ static const kw_format_reader *find_reader(kw_bytes content)
     return NULL;
 }
 
-bool kw_is_mlir(kw_bytes content)
-{
-    return kw_mlir_reader.recognises(content);
-}
-
 typedef struct loading {
     kw_model *model;
     const kw_options *options;

@@ -9,6 +9,4 @@
 kw_status kw_model_inspect_part(const char *path, kw_bytes part, const kw_options *options,
                                 kw_model **out_model);
 
-bool kw_is_mlir(kw_bytes content);
-
 #endif

@@ -52,6 +52,13 @@ bool kw_model_finish(kw_model *model)
     return !kw_graph_failed(graph) && kw_graph_verify(graph, &model->diag);
 }
 
+bool kw_model_spare(const kw_model *model, const char *path, kw_diag *diag)
+{
+    return !kw_has_mapped(model->arena, path) ||
+           kw_fail(diag, KW_INVALID_ARGUMENT, path,
+                   "this is the model's own file, or holds its weights; choose another output");
+}
+
 void kw_model_retain(const kw_model *model)
 {
     atomic_fetch_add(&((kw_model *)model)->references, 1);

@@ -22,6 +22,9 @@ kw_model *kw_model_create(void);
 /* Checks the graph and ends its building. Call under kw_protect. */
 bool kw_model_finish(kw_model *model);
 
+/* Fails if writing `path` would replace the model's file or its external weights. */
+bool kw_model_spare(const kw_model *model, const char *path, kw_diag *diag);
+
 void kw_model_retain(const kw_model *model);
 
 #endif

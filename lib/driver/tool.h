@@ -9,6 +9,7 @@
 #include "driver/load.h"
 #include "driver/pipeline.h"
 #include "driver/tuning.h"
+#include "import/mlir/mlir.h"
 #include "import/onnx/tensor_file.h"
 #include "import/stand_in.h"
 #include "passes/passes.h"

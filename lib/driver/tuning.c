@@ -1,6 +1,7 @@
 #include "driver/tuning.h"
 
-#include <cjson/cJSON.h>
+#include "driver/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -103,7 +104,7 @@ void kw_print_tuning(kw_text *text, const kw_tuning *tuning)
     KW_EACH (each, tuning->kernels) {
         const kw_tuned_kernel *entry = *each;
         kw_print(
-            text, "%s\n    {\"signature\": \"%016" PRIx64 "\", \"group_size\": %d, \"tile\": [",
+            text, "%s\n    {\"signature\": \"%016" PRIx64 "\", \"workgroup_size\": %d, \"tile\": [",
             each == tuning->kernels.items ? "" : ",", entry->signature, entry->schedule.group_size);
         for (int d = 0; d < entry->ranks[entry->stage_count - 1]; d++)
             kw_print(text, "%s%" PRId64, d ? ", " : "", entry->schedule.tile[d]);
@@ -163,12 +164,12 @@ static const char *read_kernel(const cJSON *object, kw_tuned_kernel *entry)
 {
     const char *signature = cJSON_GetStringValue(member(object, "signature"));
     const cJSON *stages = member(object, "stages"), *tile = member(object, "tile"),
-                *size = member(object, "group_size");
+                *size = member(object, "workgroup_size");
     if (!signature || strlen(signature) != SIGNATURE_DIGITS ||
         strspn(signature, "0123456789abcdef") != SIGNATURE_DIGITS)
         return "signature";
     if (!is_whole(size, INT16_MAX))
-        return "group_size";
+        return "workgroup_size";
     *entry = (kw_tuned_kernel){strtoull(signature, NULL, 16), cJSON_GetArraySize(stages),
                                .schedule.group_size = size->valueint};
     if (!cJSON_IsArray(stages) || entry->stage_count < 1 || entry->stage_count > KW_MAX_STAGES)
@@ -184,11 +185,6 @@ static const char *read_kernel(const cJSON *object, kw_tuned_kernel *entry)
     for (int d = 0; d < cJSON_GetArraySize(tile); d++)
         entry->schedule.tile[d] = (int64_t)cJSON_GetArrayItem(tile, d)->valuedouble;
     return NULL;
-}
-
-static void delete_json(void *json)
-{
-    cJSON_Delete(json);
 }
 
 static bool check_header(const cJSON *json, const char *name, kw_diag *diag)
@@ -211,8 +207,7 @@ static bool check_header(const cJSON *json, const char *name, kw_diag *diag)
 
 kw_tuning *kw_tuning_parse(kw_arena *arena, kw_bytes content, const char *name, kw_diag *diag)
 {
-    cJSON *json = cJSON_ParseWithLength(content.data, content.size);
-    kw_arena_defer(arena, delete_json, json);
+    const cJSON *json = kw_parse_json(arena, content);
     if (!check_header(json, name, diag))
         return NULL;
     kw_tuning *tuning = kw_tuning_create(arena);

@@ -13,6 +13,8 @@ typedef struct mapping {
     int descriptor;
     void *address;
     size_t size;
+    dev_t device;
+    ino_t inode;
 } mapping;
 
 static void close_descriptor(mapping *file)
@@ -58,6 +60,8 @@ static bool read_descriptor(kw_arena *arena, mapping *file, kw_bytes *out_conten
     if (address == MAP_FAILED)
         return false;
     file->address = address;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
     file->size = (size_t)status.st_size;
     *out_content = (kw_bytes){address, file->size};
     return true;
@@ -89,6 +93,27 @@ static void put_away(void *object, void *state)
 void kw_put_away(const kw_arena *arena, kw_bytes part)
 {
     kw_arena_visit(arena, release, put_away, &part);
+}
+
+typedef struct search {
+    struct stat status;
+    bool found;
+} search;
+
+static void compare_identity(void *object, void *state)
+{
+    const mapping *file = object;
+    search *s = state;
+    s->found |=
+        file->address && file->device == s->status.st_dev && file->inode == s->status.st_ino;
+}
+
+bool kw_has_mapped(const kw_arena *arena, const char *path)
+{
+    search s = {0};
+    if (!stat(path, &s.status))
+        kw_arena_visit(arena, release, compare_identity, &s);
+    return s.found;
 }
 
 bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag)

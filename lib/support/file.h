@@ -16,6 +16,9 @@ bool kw_map_file(kw_arena *arena, const char *path, kw_bytes *out_content, kw_di
  * They come back when they are read. */
 void kw_put_away(const kw_arena *arena, kw_bytes part);
 
+/* Whether this arena has mapped the file that `path` names now. */
+bool kw_has_mapped(const kw_arena *arena, const char *path);
+
 /* A failure keeps the old file. "-" is standard output. */
 bool kw_write_file(const char *path, kw_bytes content, kw_diag *diag);
 

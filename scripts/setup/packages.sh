@@ -19,7 +19,7 @@ DEBIAN_BUILD=(
     spirv-tools
 )
 
-DEBIAN_TEST=(qemu-user)
+DEBIAN_TEST=(chromium qemu-user)
 if [[ $(uname -m) != aarch64 ]]; then
     DEBIAN_TEST+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 fi

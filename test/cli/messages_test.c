@@ -66,6 +66,7 @@ Test(messages, foreign_files_are_named_with_their_cure)
         {BYTES("PK\3\4\0\0\10\10archive/data.pkl"), "PyTorch", "torch.onnx.export"},
         {BYTES("\x80\x02\x8a\x0al\xfc\x9c"), "PyTorch", "torch.onnx.export"},
         {BYTES("\x80\4\x95\6\0\0\0\0\0\0\0]\x94K\1a."), "Python pickle", "export it to ONNX"},
+        {BYTES("\x80\2]q\0K\1a."), "Python pickle", "export it to ONNX"},
         {BYTES("\x38\0\0\0\0\0\0\0{\"w\":{}}"), "safetensors", "torch.onnx.export"},
         {BYTES("\x93NUMPY\1\0"), "NumPy array", "as an input"},
         {BYTES("ML\xefR\x0dMLIR19"), "MLIR bytecode", "mlir-opt"},

@@ -58,5 +58,5 @@ Test(kernel_file, another_version_is_refused)
     static const char later[] = "kernelwright-kernel 2\ndata\n";
     kw_model *model;
     cr_expect_eq(kw_model_load_memory(later, strlen(later), NULL, NULL, &model), KW_INVALID_MODEL);
-    cr_expect(strstr(kw_last_error(), "another version"), "%s", kw_last_error());
+    cr_expect(strstr(kw_last_error(), "another release"), "%s", kw_last_error());
 }

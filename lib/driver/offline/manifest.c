@@ -3,7 +3,8 @@
 #include "driver/offline/spirv.h"
 
 enum {
-    MANIFEST_VERSION = 1
+    MANIFEST_VERSION = 1,
+    MOST_MEGABYTES = 256
 };
 
 typedef struct manifest {
@@ -83,6 +84,14 @@ static void print_operation(const manifest *m, kw_expr e)
 static void print_extent(const manifest *m, const char *before, kw_expr e)
 {
     kw_print(m->text, "%s", before);
+    /* Shared parts of an extent are written again each time. */
+    if (m->text->size > (size_t)MOST_MEGABYTES << 20)
+        kw_fail(m->diag, KW_UNSUPPORTED, NULL,
+                "the sizes are too involved for a manifest of %d MB; fix the dimensions with "
+                "--dim, or emit an object",
+                MOST_MEGABYTES);
+    if (m->diag->status != KW_OK)
+        return;
     if (e->op == KW_X_CONST && !kw_is_float(e->type)) {
         kw_print(m->text, "%" PRId64, e->value.i);
     } else if (e->op == KW_X_SYMBOL) {

@@ -321,7 +321,7 @@ static bool read_file(kw_import *import)
     char *lines = kw_strndup(graph->arena, start, (size_t)(data - start));
     r.rest = strsep(&lines, "\n") + strlen(KW_KERNEL_FILE_MAGIC);
     require(&r, read_number(&r, 0, INT64_MAX) == KW_KERNEL_FILE_VERSION,
-            "another version of Kernelwright wrote this kernel");
+            "another release wrote this kernel; make the case again with `kwc diff -o`");
     for (int line = 2; lines && !kw_graph_failed(graph); line++) {
         graph->location = kw_format(graph->arena, "%s:%d", import->name, line);
         r.rest = strsep(&lines, "\n");

@@ -171,6 +171,8 @@ Test(files, external_weights)
         expect_elements(context, "5 7");
         close_model(context);
     }
+    cr_expect_eq(kw_emit(loaded, NULL, "graph", weights), KW_INVALID_ARGUMENT);
+    cr_expect(strstr(kw_last_error(), "its weights"), "%s", kw_last_error());
     kw_model_destroy(loaded);
     offset.value = "4100";
     expect_refusal(model_bytes(), folder, KW_INVALID_MODEL, "w.bin truncated");
