@@ -242,8 +242,7 @@ int main(int argc, char **argv)
         refuse();
     /* Memory that is read before it is written, or after it is freed, then gives wrong numbers. */
     mallopt(M_PERTURB, 0x81);
-    /* Each kernel runs once, so it does not pay PoCL to vectorise or keep it. */
-    setenv("POCL_WORK_GROUP_METHOD", "loops", 0);
+    /* Each kernel runs once, so it does not pay PoCL to keep it. */
     setenv("POCL_KERNEL_CACHE", "0", 0);
     return !(recipe ? run_recipe(&f, recipe) : run_seeds(&f, first, count));
 }
