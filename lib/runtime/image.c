@@ -9,6 +9,7 @@ typedef struct reader {
     kw_arena *arena;
     const char *at, *weights;
     kw_plan *plan;
+    kw_map extents; /* by where they start */
     int device;
     kw_program *program;
     kw_diag diag;
@@ -53,12 +54,11 @@ static kw_ints get_ints(reader *r)
     return ints;
 }
 
-static kw_expr get_extent(reader *r)
+static kw_expr get_extent(reader *r);
+
+static kw_expr get_operation(reader *r, const char *name)
 {
     kw_pool *pool = r->plan->pool;
-    const char *name = get_string(r);
-    if (!name)
-        return NULL;
     kw_scalar_op op = 0;
     while (strcmp(kw_scalar_ops[op].name, name) != 0)
         op++;
@@ -80,6 +80,18 @@ static kw_expr get_extent(reader *r)
            : op == KW_X_CAST    ? kw_cast(type, operands[0])
            : op == KW_X_BITCAST ? kw_bitcast(type, operands[0])
                                 : kw_apply(op, operands);
+}
+
+static kw_expr get_extent(reader *r)
+{
+    const char *start = r->at, *name = get_string(r);
+    if (!name)
+        return NULL;
+    if (!strcmp(name, KW_IMAGE_REPEAT))
+        return kw_map_get(&r->extents, start - get(r));
+    kw_expr e = get_operation(r, name);
+    kw_map_put(&r->extents, start, e);
+    return e;
 }
 
 static kw_steps get_steps(reader *r)
@@ -159,6 +171,7 @@ static bool load(void *state)
     reader *r = state;
     kw_plan *plan = r->plan = KW_NEW(r->arena, kw_plan);
     plan->pool = kw_pool_create(r->arena);
+    r->extents.arena = r->arena;
     for (int64_t left = get(r); left > 0; left--)
         kw_new_symbol(plan->pool, get_symbol(r));
     GET_LIST(r, plan->buffers, get_buffer);

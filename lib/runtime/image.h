@@ -14,6 +14,9 @@
         'K', 'W', 'O', 'P', 'E', 'N', 'C', 'L'                                                     \
     }
 
+/* In place of an operation's name: the extent that starts so many bytes before this one. */
+#define KW_IMAGE_REPEAT "repeat"
+
 enum {
     KW_WEIGHTS_VERSION = 1,
     /* An image holds the numbers of element types and of the kinds of buffers and steps, so

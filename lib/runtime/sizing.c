@@ -59,6 +59,13 @@ static bool check_extents(kw_context *context)
                            ", but the other inputs make that %" PRId64,
                            plan->inputs.items[i].name, context->inputs[i].length,
                            context->symbols[length->value.i]);
+        if (length &&
+            (context->inputs[i].length < length->low || context->inputs[i].length > length->high))
+            return kw_fail(&context->diag, KW_INVALID_SHAPE, NULL,
+                           "cache '%s' has length %" PRId64 ", but that must be between %" PRId64
+                           " and %" PRId64,
+                           plan->inputs.items[i].name, context->inputs[i].length, length->low,
+                           length->high);
         const kw_shape *shape = input_shape(plan, i);
         for (int d = 0; d < shape->rank; d++) {
             kw_expr extent = shape->dims[d];

@@ -32,6 +32,7 @@ static kw_case *appending_model(void)
     kw_value *added =
         kw_graph_input(g, "new", (kw_type){KW_F32, {2, {two, kw_graph_symbol(g, "step", 1)}}});
     kw_value *present = kw_graph_concat(g, (kw_value *[]){past, added}, 2, 1);
+    kw_graph_require(g, kw_lt(kw_like(two, 0), kw_extent(past, 1)), "the past is empty");
     kw_graph_output(g, "present", present);
     kw_graph_output(
         g, "sums", kw_graph_reduce(g, KW_X_ADD, kw_graph_binary(g, KW_X_ADD, present, present), 2));
@@ -52,8 +53,10 @@ Test(alias, a_cache_grows_in_place_until_it_is_full)
         DLTensor cache = floats(storage, (int64_t[]){2, 6}, 2),
                  added = floats(step, (int64_t[]){2, 2}, 2), result;
         cr_expect_eq(kw_context_set_input(context, 0, &cache), KW_INVALID_ARGUMENT);
-        cr_assert(!kw_context_set_cache(context, 0, &cache, 1) &&
+        cr_assert(!kw_context_set_cache(context, 0, &cache, 0) &&
                   !kw_context_set_input(context, 1, &added));
+        cr_expect_eq(kw_context_run(context), KW_INVALID_SHAPE);
+        cr_assert_eq(kw_context_set_cache(context, 0, &cache, 1), KW_OK);
         cr_assert(!kw_context_run(context) && !kw_context_run(context), "%s", kw_last_error());
         static const float expected[] = {1, 2, 3, 2, 3, -1, 10, 20, 30, 20, 30, -1};
         cr_expect_arr_eq(storage, expected, sizeof expected, "on %s", targets[t]);

@@ -5,36 +5,46 @@
 _Static_assert(KW_BUFFER_FAULT == 5 && KW_STEP_BLOCK == 7 && KW_INDEX == 13,
                "add an enumerator at the end, or give images a new version");
 
-static void put(kw_text *image, int64_t word)
+typedef struct writer {
+    kw_text bytes;
+    kw_map extents; /* where each was written */
+} writer;
+
+static void put(writer *image, int64_t word)
 {
-    kw_text_append(image, &word, sizeof word);
+    kw_text_append(&image->bytes, &word, sizeof word);
 }
 
-static void put_bytes(kw_text *image, kw_bytes bytes)
+static void put_bytes(writer *image, kw_bytes bytes)
 {
     put(image, (int64_t)bytes.size);
     if (bytes.size)
-        kw_text_append(image, bytes.data, bytes.size);
-    kw_text_append(image, &(int64_t){0}, -bytes.size % 8);
+        kw_text_append(&image->bytes, bytes.data, bytes.size);
+    kw_text_append(&image->bytes, &(int64_t){0}, -bytes.size % 8);
 }
 
-static void put_string(kw_text *image, const char *string)
+static void put_string(writer *image, const char *string)
 {
     put_bytes(image, (kw_bytes){string, string ? strlen(string) + 1 : 0});
 }
 
-static void put_ints(kw_text *image, const kw_ints *ints)
+static void put_ints(writer *image, const kw_ints *ints)
 {
     put(image, ints->count);
     KW_EACH (item, *ints)
         put(image, *item);
 }
 
-static void put_extent(kw_text *image, kw_expr e)
+static void put_extent(writer *image, kw_expr e)
 {
-    put_string(image, e ? kw_scalar_ops[e->op].name : NULL);
-    if (!e)
+    size_t start = image->bytes.size;
+    const size_t *earlier = e ? kw_map_get(&image->extents, e) : NULL;
+    put_string(image, earlier ? KW_IMAGE_REPEAT : e ? kw_scalar_ops[e->op].name : NULL);
+    if (earlier)
+        put(image, (int64_t)(start - *earlier));
+    if (!e || earlier)
         return;
+    kw_map_put(&image->extents, e, KW_CLONE(image->bytes.arena, &start, 1));
     put(image, e->type);
     put(image, e->value.i);
     put(image, e->count);
@@ -45,7 +55,7 @@ static void put_extent(kw_text *image, kw_expr e)
     }
 }
 
-static void put_steps(kw_text *image, const kw_steps *steps)
+static void put_steps(writer *image, const kw_steps *steps)
 {
     put(image, steps->count);
     KW_EACH (each, *steps) {
@@ -65,7 +75,7 @@ static void put_steps(kw_text *image, const kw_steps *steps)
     }
 }
 
-static void put_symbols(kw_text *image, const kw_pool *pool)
+static void put_symbols(writer *image, const kw_pool *pool)
 {
     put(image, kw_symbol_count(pool));
     for (int s = 0; s < kw_symbol_count(pool); s++) {
@@ -77,7 +87,7 @@ static void put_symbols(kw_text *image, const kw_pool *pool)
     }
 }
 
-static void put_buffers(kw_text *image, const kw_plan *plan, const int64_t *offsets)
+static void put_buffers(writer *image, const kw_plan *plan, const int64_t *offsets)
 {
     put(image, plan->buffers.count);
     KW_EACH (buffer, plan->buffers) {
@@ -94,7 +104,7 @@ static void put_buffers(kw_text *image, const kw_plan *plan, const int64_t *offs
     }
 }
 
-static void put_ports(kw_text *image, const kw_plan_port *ports, int count)
+static void put_ports(writer *image, const kw_plan_port *ports, int count)
 {
     put(image, count);
     for (int i = 0; i < count; i++) {
@@ -104,7 +114,7 @@ static void put_ports(kw_text *image, const kw_plan_port *ports, int count)
     }
 }
 
-static void put_kernels(kw_text *image, const kw_plan *plan)
+static void put_kernels(writer *image, const kw_plan *plan)
 {
     put(image, plan->kernels.count);
     KW_EACH (kernel, plan->kernels) {
@@ -121,9 +131,9 @@ static void put_kernels(kw_text *image, const kw_plan *plan)
 static kw_bytes make_image(const kw_object *object, kw_bytes spirv)
 {
     const kw_plan *plan = object->plan;
-    kw_text image = {.arena = object->arena};
+    writer image = {.bytes.arena = object->arena, .extents.arena = object->arena};
     kw_image_header header = {KW_IMAGE_MAGIC, KW_IMAGE_VERSION, .weights = object->weights.header};
-    kw_text_append(&image, &header, sizeof header);
+    kw_text_append(&image.bytes, &header, sizeof header);
     put_symbols(&image, plan->pool);
     put_buffers(&image, plan, object->weights.offsets);
     put_ports(&image, plan->inputs.items, plan->inputs.count);
@@ -138,10 +148,10 @@ static kw_bytes make_image(const kw_object *object, kw_bytes spirv)
     put(&image, object->compilation->options.externalize_transients);
     put(&image, object->compilation->options.import.emit_async_entry_points);
     put_bytes(&image, spirv);
-    header.size = image.size;
-    header.hash = kw_hash_words(image.data + sizeof header, image.size - sizeof header);
-    memcpy(image.data, &header, sizeof header);
-    return (kw_bytes){image.data, image.size};
+    header.size = image.bytes.size;
+    header.hash = kw_hash_words(image.bytes.data + sizeof header, image.bytes.size - sizeof header);
+    memcpy(image.bytes.data, &header, sizeof header);
+    return (kw_bytes){image.bytes.data, image.bytes.size};
 }
 
 void kw_add_loader(const kw_object *object, kw_bytes spirv)
