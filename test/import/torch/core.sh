@@ -13,10 +13,12 @@ grep -ohP ' = torch\.aten\.\K\S+' "$here"/cases/*.mlir | sort -u >"$work/tested"
 comm -23 "$work/core" "$work/tested" | diff - "$work/listed"
 
 while read -r name; do
-    printf 'func.func @main() {\n%%0 = torch.operator "torch.aten.%s"() : () -> !torch.int\nreturn\n}\n' \
-        "$name" >"$work/model.mlir"
+    echo "func.func @main() -> !torch.int {
+        %0 = torch.operator \"torch.aten.$name\"() : () -> !torch.int
+        return %0 : !torch.int }" >"$work/model.mlir"
     if "$kwc" info "$work/model.mlir" >"$work/message" 2>&1 ||
-        ! grep -qF "torch.aten.$name: not implemented" "$work/message"; then
+        ! grep -qF -e "torch.aten.$name: not implemented" -e "torch.aten.$name that is not computed" \
+            "$work/message"; then
         echo "$name is not refused by name: $(cat "$work/message")"
         exit 1
     fi

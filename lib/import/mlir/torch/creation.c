@@ -141,6 +141,12 @@ static void eye(kw_torch_op *t)
                                           kw_eq(kw_var(0, rows), kw_var(1, columns))));
 }
 
+/* Models that skip layers at random in training draw the number in any case. Its use is refused. */
+static void leave_undrawn(kw_torch_op *t)
+{
+    (void)t;
+}
+
 static void identity(kw_torch_op *t)
 {
     t->out[0] = t->in[0];
@@ -223,7 +229,7 @@ const kw_torch_operator kw_torch_creation_operators[] = {
     {"~linspace", "NNN", linspace, 0},
     {"~eye", "N", eye, 0},
     {"~eye.m", "NN", eye, 1},
-    {"alias clone contiguous detach lift_fresh lift_fresh_copy alias_copy detach_copy "
+    {"alias clone contiguous detach detach_ lift_fresh lift_fresh_copy alias_copy detach_copy "
      "prims.view_of resolve_conj resolve_neg cpu real conj _conj conj_physical _conj_physical",
      "A", identity, 0},
     {"_to_copy to.dtype to.dtype_layout prims.convert_element_type", "T", convert, 1},
@@ -231,5 +237,6 @@ const kw_torch_operator kw_torch_creation_operators[] = {
     {"type_as to.other", "TT", convert_like, 0},
     {"copy", "MM", copy, 0},
     {"native_dropout ~dropout ~feature_dropout ~alpha_dropout", "T", dropout, 0},
+    {"rand", "", leave_undrawn, 0},
     {"view.dtype", "V", reinterpret, 0},
     {0}};
