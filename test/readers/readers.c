@@ -53,7 +53,7 @@ static const kw_reader readers[] = {
     {"onnx",
      read_model,
      {"/usr/share/libonnx-testdata/data/node/*/model.onnx", TESTS "import/quant/onnx/*/model.onnx",
-      KW_SOURCE_DIR "/examples/*.onnx"},
+      TESTS "import/onnx/fused/*/model.onnx", KW_SOURCE_DIR "/examples/*.onnx"},
      NULL},
     {"tflite",
      read_model,

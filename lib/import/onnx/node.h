@@ -61,7 +61,9 @@ typedef struct kw_onnx_operator {
     X(quantized_product)                                                                           \
     X(quantized_float)                                                                             \
     X(quantized_blocks)                                                                            \
-    X(quantized_transformer)                                                                       \
+    X(transformer)                                                                                 \
+    X(decoder)                                                                                     \
+    X(fused)                                                                                       \
     X(resize)                                                                                      \
     X(attention)                                                                                   \
     X(selection)                                                                                   \

@@ -5,3 +5,7 @@ foreach(target cpu opencl)
   kw_add_test(onnx_models_${target} ${kw_onnx_cases} ${target} ${PROJECT_SOURCE_DIR}/../shared/cases/onnx 4
     ${CMAKE_CURRENT_LIST_DIR}/exceptions-models.txt)
 endforeach()
+foreach(target reference cpu opencl)
+  kw_add_test(onnx_fused_${target} $<TARGET_FILE:kwc> test --target ${target} --threads 1
+    ${CMAKE_CURRENT_LIST_DIR}/fused)
+endforeach()

@@ -1,28 +1,35 @@
 /* Attention and rotary embeddings. */
+#include "import/onnx/ops/attention.h"
+
 #include "import/common/attention.h"
 #include "import/common/loop.h"
-#include "import/onnx/node.h"
 
 #include <math.h>
 
-/* [batch, length, heads * size] as [batch, heads, length, size]. */
-static kw_value *split_heads(kw_onnx_node *n, int input, const char *attribute)
+kw_value *kw_onnx_split_heads(kw_onnx_node *n, kw_value *x, kw_expr heads)
 {
-    kw_value *x = n->in[input];
-    kw_onnx_check_rank(n, input, 3, 4);
-    if (kw_rank(x) == 4)
+    if (kw_rank(kw_onnx_need(n, x)) == 4)
         return x;
-    kw_expr heads = kw_index(n->pool, kw_onnx_positive(n, attribute));
+    kw_onnx_check(n, kw_rank(x) == 3, "queries, keys and values must have rank 3 or 4");
     x = kw_graph_reshape(
         n->graph, x,
         KW_SHAPE(kw_extent(x, 0), kw_extent(x, 1), heads, kw_floordiv(kw_extent(x, 2), heads)));
     return kw_onnx_need(n, kw_graph_move_axis(n->graph, x, 2, 1));
 }
 
-/* Gives the first output the first input's rank and element type. */
-static void join_heads(kw_onnx_node *n, kw_value *y)
+/* An input, in as many heads as the attribute says. */
+static kw_value *split_heads(kw_onnx_node *n, int input, const char *attribute)
 {
-    y = kw_onnx_need(n, kw_graph_cast(n->graph, y, n->in[0]->type.element));
+    kw_onnx_check_rank(n, input, 3, 4);
+    return kw_rank(n->in[input]) == 4
+               ? n->in[input]
+               : kw_onnx_split_heads(n, n->in[input],
+                                     kw_index(n->pool, kw_onnx_positive(n, attribute)));
+}
+
+void kw_onnx_join_heads(kw_onnx_node *n, kw_value *y, kw_dtype type)
+{
+    y = kw_onnx_need(n, kw_graph_cast(n->graph, y, type));
     kw_shape shape =
         *KW_SHAPE(kw_extent(y, 0), kw_extent(y, 2), kw_mul(kw_extent(y, 1), kw_extent(y, 3)));
     n->out[0] = kw_rank(n->in[0]) == 4
@@ -91,8 +98,11 @@ static void attention(kw_onnx_node *n)
     bool flagged = causal && whole && !n->in[4] && !n->in[6];
     kw_value *bias = score_bias(n, q, kw_extent(k, 2), causal && !flagged), *scores[4];
     if (whole) {
-        join_heads(n, kw_graph_attention(graph, q, k, v, bias, scale,
-                                         KW_SOFTMAX_SAFE | (flagged ? KW_ATTENTION_CAUSAL : 0)));
+        kw_onnx_join_heads(
+            n,
+            kw_graph_attention(graph, q, k, v, bias, scale,
+                               KW_SOFTMAX_SAFE | (flagged ? KW_ATTENTION_CAUSAL : 0)),
+            n->in[0]->type.element);
         return;
     }
     kw_expr score = kw_arg(n->pool, wide, 0), limit = kw_like(score, cap);
@@ -107,7 +117,24 @@ static void attention(kw_onnx_node *n)
     int64_t mode = kw_onnx_int(n, "qk_matmul_output_mode", 0);
     kw_onnx_check(n, mode >= 0 && mode < 4, "attribute 'qk_matmul_output_mode' is out of range");
     n->out[3] = kw_graph_cast(graph, scores[mode], q->type.element);
-    join_heads(n, kw_graph_matmul(graph, scores[3], v, wide));
+    kw_onnx_join_heads(n, kw_graph_matmul(graph, scores[3], v, wide), n->in[0]->type.element);
+}
+
+kw_value *kw_onnx_attend(kw_onnx_node *n, kw_value *const operands[3], kw_value *bias)
+{
+    kw_value *q = kw_onnx_need(n, operands[0]), *repeated[3];
+    for (int i = 0; i < 3; i++)
+        repeated[i] = kw_repeat_each(n->graph, operands[i], 1, kw_extent(q, 1));
+    double given = kw_onnx_float(n, "scale", 0), cap = kw_onnx_float(n, "softcap", 0);
+    kw_expr scale = kw_attention_scale(q, given != 0 ? kw_number(n->pool, KW_F32, given) : NULL);
+    kw_expr score = kw_mul(kw_arg(n->pool, scale->type, 0), scale);
+    if (cap > 0)
+        score =
+            kw_mul(kw_unary(KW_X_TANH, kw_div(score, kw_like(score, cap))), kw_like(score, cap));
+    if (bias)
+        score = kw_add(score, kw_cast(score->type, kw_value_arg(bias, 1)));
+    kw_onnx_sync(n);
+    return kw_graph_attend(n->graph, repeated, &bias, bias != NULL, score, 0);
 }
 
 /* One step of a [batch, length, heads * rows * size] input, as [batch, heads, rows, size]. */
@@ -165,25 +192,24 @@ static void linear_attention(kw_onnx_node *n)
         kw_graph_cast(graph, node->results.items[1], n->in[3] ? n->in[3]->type.element : type);
 }
 
-static void rotary_embedding(kw_onnx_node *n)
+kw_value *kw_onnx_rotate(kw_onnx_node *n, kw_value *x, const kw_onnx_rotation *rotation)
 {
     kw_graph *graph = n->graph;
-    kw_value *x = split_heads(n, 0, "num_heads"), *operands[3] = {x};
-    kw_expr width = kw_onnx_int(n, "rotary_embedding_dim", 0)
-                        ? kw_index(n->pool, kw_onnx_positive(n, "rotary_embedding_dim"))
-                        : kw_extent(x, 3);
+    kw_value *operands[3] = {x};
+    kw_expr width = rotation->width;
     kw_expr half = kw_floordivi(width, 2), at[KW_MAX_RANK], turn[2];
     kw_graph_require(graph, kw_and(kw_eq(kw_muli(half, 2), width), kw_le(width, kw_extent(x, 3))),
                      "the rotated size is odd, or exceeds a head's");
     kw_shape_vars(&x->type.shape, at);
-    bool interleaved = kw_onnx_int(n, "interleaved", 0);
+    bool interleaved = rotation->interleaved;
     kw_expr rotates = kw_lt(at[3], width), own = kw_read(x, 0, at);
     kw_expr pair = interleaved ? kw_floordivi(at[3], 2) : kw_mod(at[3], half);
     kw_expr second = interleaved ? kw_modi(at[3], 2) : kw_floordiv(at[3], half);
     kw_dtype wide = kw_compute_type(own->type);
     for (int i = 1; i <= 2; i++) {
-        kw_value *table =
-            n->in[3] ? kw_graph_gather(graph, n->in[i], n->in[3], 0, false) : n->in[i];
+        kw_value *table = rotation->tables[i - 1];
+        table = rotation->positions ? kw_graph_gather(graph, table, rotation->positions, 0, false)
+                                    : table;
         table = kw_graph_slice_axis(graph, table, 2, kw_like(half, 0), half);
         operands[i] = kw_onnx_need(
             n, kw_graph_broadcast(graph, table, KW_SHAPE(kw_extent(x, 0), kw_extent(x, 2), half)));
@@ -194,10 +220,21 @@ static void rotary_embedding(kw_onnx_node *n)
     kw_expr cross = kw_mul(kw_cast(wide, kw_read(x, 0, at)), turn[1]);
     kw_expr rotated = kw_add(kw_mul(kw_cast(wide, own), turn[0]),
                              kw_select(kw_eqi(second, 0), kw_neg(cross), cross));
-    join_heads(n,
-               kw_graph_tabulate(
-                   graph, operands, 3, &x->type.shape,
-                   kw_select(rotates, kw_cast(own->type, kw_guard_loads(rotated, rotates)), own)));
+    return kw_onnx_need(
+        n, kw_graph_tabulate(
+               graph, operands, 3, &x->type.shape,
+               kw_select(rotates, kw_cast(own->type, kw_guard_loads(rotated, rotates)), own)));
+}
+
+static void rotary_embedding(kw_onnx_node *n)
+{
+    kw_value *x = split_heads(n, 0, "num_heads");
+    kw_expr width = kw_onnx_int(n, "rotary_embedding_dim", 0)
+                        ? kw_index(n->pool, kw_onnx_positive(n, "rotary_embedding_dim"))
+                        : kw_extent(x, 3);
+    kw_onnx_rotation rotation = {
+        {n->in[1], n->in[2]}, n->in[3], width, kw_onnx_int(n, "interleaved", 0)};
+    kw_onnx_join_heads(n, kw_onnx_rotate(n, x, &rotation), n->in[0]->type.element);
 }
 
 const kw_onnx_operator kw_onnx_attention_operators[] = {
