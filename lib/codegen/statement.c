@@ -82,7 +82,7 @@ static bool has_barrier(const kw_statement *statement)
 static bool emit_guarded(kw_emitter *emitter, kw_statement **loop)
 {
     int size = emitter->loops->launch.group_size;
-    if (!emitter->target->guards_loops || size == 1 || emitter->is_guarded || has_barrier(*loop))
+    if (!emitter->target->guards_loops || emitter->is_guarded || has_barrier(*loop))
         return false;
     emitter->is_guarded = true;
     emit_if(emitter,
