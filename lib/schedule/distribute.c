@@ -108,8 +108,9 @@ void kw_cover(kw_nest *nest, int dim, void (*body)(kw_nest *nest, int level), in
     kw_expr extent = nest->stage->dims[dim].extent;
     if (extent->high <= 0)
         return;
+    bool stages = nest->schedule->staged_terms && nest->writer->loops->launch.group_size > 1;
     if (kw_workers(nest->schedule, dim) > 1 ||
-        (nest->stage->dims[dim].kind == KW_PARALLEL && shares_sums(nest))) {
+        (nest->stage->dims[dim].kind == KW_PARALLEL && (stages || shares_sums(nest)))) {
         cover_cyclically(&c);
         return;
     }

@@ -9,4 +9,6 @@ kw_add_test(fuzz_opencl fuzzer --first 250 --count 30)
 kw_add_test(fuzz_wide_masked_load fuzzer --recipe 206515:5:20:1 --targets cpu)
 # PoCL misread a convolution's ragged loops, with groups of one.
 kw_add_test(fuzz_loops_of_one_invocation fuzzer --recipe 602787:47:20:5 --targets opencl)
+# A staged product's barriers in the tails of a dimension that is not spread.
+kw_add_test(fuzz_staged_tails fuzzer --recipe 606700:5:5:5 --targets opencl)
 set_property(TEST fuzz_host fuzz_opencl APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
